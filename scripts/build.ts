@@ -1,0 +1,49 @@
+// Bundles the command into dist/, unless it is up to date.
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+
+const root = join(import.meta.dirname, "..")
+const dist = join(root, "dist")
+const stampFile = join(dist, "stamp")
+
+function fingerprint(): string {
+  const sources = new Bun.Glob("{kernel,sdk,testkit,plugins/*,hosts/*}/{src/**/*,package.json}").scanSync(root)
+  const files = [...sources, ...new Bun.Glob("scripts/build{.ts,/*}").scanSync(root), "package.json", "bun.lock"].sort()
+  const states = files.map((file) => {
+    const { size, mtimeMs } = statSync(join(root, file))
+    return `${file} ${size} ${mtimeMs}`
+  })
+  return Bun.hash([Bun.revision, ...states].join("\n")).toString(36)
+}
+
+async function bundleCommand(outdir: string): Promise<void> {
+  await Bun.build({
+    entrypoints: [join(root, "hosts/cli/src/main.ts")],
+    outdir,
+    naming: "tenon.cjs",
+    target: "bun",
+    format: "cjs",
+    bytecode: true,
+    minify: true,
+    // Bytecode needs CommonJS, which has no import.meta. Assets are resolved from the bundle's own place.
+    banner: "var __tenonUrl = Bun.pathToFileURL(__filename).href;",
+    define: { "import.meta.url": "__tenonUrl", "import.meta.env": "process.env" },
+  })
+}
+
+const stamp = fingerprint()
+if (!existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
+  // Each file is moved into place whole, so a command that is running keeps working.
+  const staging = join(dist, `.staging-${process.pid}`)
+  mkdirSync(staging, { recursive: true })
+  try {
+    await bundleCommand(staging)
+    for (const name of readdirSync(staging)) {
+      if (statSync(join(staging, name)).isDirectory()) rmSync(join(dist, name), { recursive: true, force: true })
+      renameSync(join(staging, name), join(dist, name))
+    }
+    writeFileSync(stampFile, stamp)
+  } finally {
+    rmSync(staging, { recursive: true, force: true })
+  }
+}

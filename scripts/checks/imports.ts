@@ -1,0 +1,40 @@
+// Imports run one way: kernel <- sdk <- plugins <- hosts.
+import { readFileSync } from "node:fs"
+import { dirname, join, normalize } from "node:path"
+
+const SOURCE = /^(kernel|sdk|testkit|(?:plugins|hosts)\/[^/]+)\/src\/.*\.tsx?$/
+const SPECIFIER = /(?:^(?:import|export)\b[^"'`;=()]*?\bfrom |^import |\bimport\()"([^"]+)"/gm
+
+function violation(owner: string, file: string, specifier: string): string | undefined {
+  if (specifier.startsWith(".")) {
+    return normalize(join(dirname(file), specifier)).startsWith(`${owner}/`)
+      ? undefined
+      : "leaves its package by a path"
+  }
+  if (/^bun(:|$)/.test(specifier) && !owner.startsWith("hosts/")) return "only hosts may use Bun's own APIs"
+  if (owner === "kernel" && specifier.startsWith("node:")) return "the kernel has no file, network or process access"
+  if (!specifier.startsWith("@tenon/")) return undefined
+  if (owner === "kernel") return "the kernel imports nothing of ours"
+  if (owner === "sdk") return specifier === "@tenon/kernel" ? undefined : "the sdk imports only the kernel"
+  if (owner === "testkit") return specifier.startsWith("@tenon/sdk") ? undefined : "the testkit imports only the sdk"
+  if (owner.startsWith("hosts/"))
+    return specifier === "@tenon/kernel" ? "hosts reach the kernel through the sdk" : undefined
+  return ["@tenon/sdk", "@tenon/sdk/effect"].includes(specifier) ? undefined : "a plugin imports only the public sdk"
+}
+
+export function checkImports(root: string, files: readonly string[]): string[] {
+  return files.flatMap((file) => {
+    const owner = SOURCE.exec(file)?.[1]
+    if (owner === undefined) return []
+    const source = readFileSync(join(root, file), "utf8")
+    const problems = [...source.matchAll(SPECIFIER)].flatMap(([, specifier = ""]) => {
+      const why = violation(owner, file, specifier)
+      return why ? [`${file} imports ${specifier}: ${why}`] : []
+    })
+    if (!owner.startsWith("hosts/") && /\bBun\.\w/.test(source))
+      problems.push(`${file}: only hosts may use Bun's own APIs`)
+    if (owner === "kernel" && /\b(process\.\w|fetch\()/.test(source))
+      problems.push(`${file}: the kernel has no process or network access`)
+    return problems
+  })
+}
