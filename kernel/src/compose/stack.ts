@@ -1,0 +1,53 @@
+// From a list of plugins to a checked stack: one entry a name, with parsed options.
+import type { StandardSchemaV1 } from "@standard-schema/spec"
+import { LEVELS, type Level, type Plugin, type PluginUse, type StackEntry } from "../contracts/plugin.ts"
+import { TenonError } from "../errors.ts"
+
+export interface Loaded {
+  readonly plugin: Plugin
+  readonly options: unknown
+  readonly level: Level
+  readonly origin?: string
+}
+
+export const rank = (level: Level): number => LEVELS.indexOf(level)
+
+export const label = ({ plugin, origin }: Loaded): string => `"${plugin.name}"${origin ? ` (${origin})` : ""}`
+
+export const describeIssues = (issues: readonly StandardSchemaV1.Issue[]): string =>
+  issues
+    .map(({ path = [], message }) => {
+      const field = path.map((step) => String(typeof step === "object" ? step.key : step)).join(".")
+      return field ? `${field}: ${message}` : message
+    })
+    .join("; ")
+
+/** A plugin that is named again keeps its place, and takes the higher level and its options. */
+export async function loadStack(entries: readonly StackEntry[]): Promise<readonly Loaded[]> {
+  const byName = new Map<string, Loaded>()
+  for (const entry of entries) {
+    const { use: plugin, options, level = "default", origin }: PluginUse = "use" in entry ? entry : { use: entry }
+    if (typeof plugin?.name !== "string" || plugin.name === "") {
+      throw new TenonError("config", `A plugin${origin ? ` (${origin})` : ""} has no name. Give definePlugin one.`)
+    }
+    const next = { plugin, options, level, origin }
+    const other = byName.get(plugin.name)
+    if (other && other.plugin !== plugin && other.level === level) {
+      throw new TenonError("config", `Two plugins have one name: ${label(other)} and ${label(next)}. Rename one.`)
+    }
+    const [low, high] = other && rank(other.level) > rank(level) ? [next, other] : [other, next]
+    byName.set(plugin.name, {
+      ...high,
+      options: high.options ?? (low?.plugin === high.plugin ? low.options : undefined),
+    })
+  }
+  return Promise.all([...byName.values()].map(parseOptions))
+}
+
+async function parseOptions(loaded: Loaded): Promise<Loaded> {
+  const schema = loaded.plugin.options
+  if (!schema) return loaded
+  const result = await schema["~standard"].validate(loaded.options ?? {})
+  if (!result.issues) return { ...loaded, options: result.value }
+  throw new TenonError("config", `Bad options for plugin ${label(loaded)}: ${describeIssues(result.issues)}`)
+}

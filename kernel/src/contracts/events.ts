@@ -1,0 +1,187 @@
+import * as S from "effect/Schema"
+import { AnswerContent, Content, ImagePart, ToolSpec, Usage } from "./messages.ts"
+import { PermissionReplied, PermissionRequest, QuestionReplied, QuestionRequest } from "./requests.ts"
+
+/** The version of the stored format. */
+export const EVENT_VERSION = 1
+
+const maybeText = S.optional(S.String)
+const Strings = S.Array(S.String)
+const Failure = S.Struct({ code: S.String, message: S.String })
+const Files = S.Struct({ read: Strings, modified: Strings })
+const settings = { model: maybeText, effort: maybeText, profile: maybeText }
+
+/** `open` names a session for the client to show, and `draft` is text for its editor. */
+export const CommandResult = S.Struct({
+  text: S.String,
+  isError: S.optional(S.Boolean),
+  open: maybeText,
+  draft: maybeText,
+  quit: S.optional(S.Boolean),
+  data: S.optional(S.Unknown),
+})
+export type CommandResult = typeof CommandResult.Type
+
+export const eventSchemas = {
+  "session.created": S.Struct({
+    directory: S.String,
+    project: S.String,
+    parent: maybeText,
+    ancestors: S.optional(Strings),
+    /** Set for a subagent. */
+    root: maybeText,
+    forkedFrom: S.optional(S.Struct({ session: S.String, seq: S.Int })),
+    ...settings,
+  }),
+  "session.updated": S.Struct(settings),
+  "session.spawned": S.Struct({ session: S.String, callId: maybeText }),
+  /** For a command, `text` holds its arguments. */
+  "input.queued": S.Struct({
+    id: S.String,
+    text: S.String,
+    images: S.optional(S.Array(ImagePart)),
+    command: maybeText,
+    delivery: S.Literals(["steer", "followup"]),
+    key: maybeText,
+  }),
+  "input.withdrawn": S.Struct({ id: S.String }),
+  "command.started": S.Struct({ input: maybeText, name: S.String, args: S.String }),
+  "command.finished": S.Struct({ input: maybeText, name: S.String, ...CommandResult.fields }),
+  "context.loaded": S.Struct({
+    files: S.Array(S.Struct({ path: S.String, hash: S.String, content: S.String })),
+    rejected: S.Array(S.Struct({ path: S.String, reason: S.String })),
+    reload: S.Boolean,
+  }),
+  /** All that a request holds besides instructions and history. */
+  "request.configured": S.Struct({
+    model: S.String,
+    effort: maybeText,
+    profile: S.String,
+    /** The prompt that follows from the profile and roster. */
+    prompt: S.String,
+    /** What plugins added to it. These may follow files, so they are kept until a reload or a new roster. */
+    sections: Strings,
+    tools: S.Array(ToolSpec),
+    capabilities: S.Boolean,
+    deferredTools: S.Boolean,
+    contextWindow: S.Int,
+    maxOutputTokens: S.Int,
+  }),
+  "turn.started": S.Struct({ resumed: S.Boolean }),
+  /** `reason` is an open set: `done`, `failed`, `interrupted`, `parked`, `max_rounds`. */
+  "turn.finished": S.Struct({ reason: S.String, error: S.optional(Failure) }),
+  "user.message": S.Struct({ input: maybeText, content: Content, source: maybeText }),
+  "assistant.message": S.Struct({
+    model: S.String,
+    content: AnswerContent,
+    /** A provider's `StopReason`, or `interrupted`. */
+    stop: S.String,
+    usage: Usage,
+    /** In US dollars; absent when the price is unknown. */
+    cost: S.optional(S.Finite),
+  }),
+  /** Clients drop the text that streamed before it. */
+  "model.retried": S.Struct({ attempt: S.Int, attempts: S.Int, waitMs: S.Finite, reason: S.String }),
+  /** Spent outside the conversation: by a plugin's model call, or by a subagent. */
+  "usage.recorded": S.Struct({ source: S.String, usage: Usage, cost: S.optional(S.Finite) }),
+  "tool.started": S.Struct({ callId: S.String, name: S.String }),
+  "tool.finished": S.Struct({
+    callId: S.String,
+    name: S.String,
+    content: Content,
+    isError: S.Boolean,
+    files: S.optional(Files),
+    details: S.optional(S.Unknown),
+  }),
+  "compaction.started": S.Struct({ trigger: S.String }),
+  "compaction.completed": S.Struct({
+    /** `threshold`, `overflow` or `manual`. */
+    trigger: S.String,
+    compactor: S.String,
+    summary: S.String,
+    details: S.optional(S.Unknown),
+    /** History from this event on is kept verbatim. */
+    keepFromSeq: S.Int,
+    files: Files,
+    /** The part of `files` that is sent. */
+    fileList: S.String,
+    tokensBefore: S.Finite,
+    tokensAfter: S.Finite,
+    stillOver: S.Boolean,
+  }),
+  "compaction.failed": S.Struct({ trigger: S.String, error: Failure }),
+  /** The conversation goes on as if the events from `toSeq` up to this one had not happened. */
+  "history.rewound": S.Struct({ toSeq: S.Int }),
+  "capability.searched": S.Struct({ query: S.String, hits: Strings, callId: maybeText }),
+  "capability.activated": S.Struct({
+    id: S.String,
+    content: maybeText,
+    tool: S.optional(ToolSpec),
+    data: S.optional(S.Unknown),
+    callId: maybeText,
+  }),
+  "capability.denied": S.Struct({ id: S.String, reason: S.String }),
+  "capability.read": S.Struct({ id: S.String, path: S.String }),
+  "permission.asked": PermissionRequest,
+  "permission.replied": PermissionReplied,
+  "question.asked": QuestionRequest,
+  "question.replied": QuestionReplied,
+  /** For the user; the model does not see it. */
+  notice: S.Struct({ level: S.String, message: S.String, remedy: maybeText, plugin: maybeText }),
+}
+
+export type EventType = keyof typeof eventSchemas
+export type EventData<T extends EventType> = (typeof eventSchemas)[T]["Type"]
+
+export const StoredEvent = S.Struct({
+  v: S.Int,
+  seq: S.Int,
+  time: S.String,
+  session: S.String,
+  type: S.String,
+  data: S.Unknown,
+})
+/** One line of a log. It may be of a type that this build does not know. */
+export type StoredEvent = typeof StoredEvent.Type
+
+export type KnownEvent<T extends EventType = EventType> = {
+  [K in T]: Omit<StoredEvent, "type" | "data"> & { readonly type: K; readonly data: EventData<K> }
+}[T]
+
+export type PermissionMode = "ask" | "accept-edits" | "yes"
+
+interface LiveData {
+  "delta.text": { readonly text: string }
+  "delta.reasoning": { readonly text: string }
+  /** The model has begun to write a call. */
+  "delta.call": { readonly name: string }
+  /** Output of a running tool or command. */
+  "delta.output": { readonly callId?: string; readonly text: string }
+  "mode.changed": { readonly mode: PermissionMode }
+  /** Nothing runs any more. `error` is a failure that could not be stored, such as a full disk. */
+  "session.idle": { readonly error?: typeof Failure.Type }
+}
+
+/** Sent to clients, never stored, and so without `seq`. */
+export type LiveEvent = {
+  [K in keyof LiveData]: { readonly type: K; readonly session: string; readonly data: LiveData[K] }
+}[keyof LiveData]
+
+export type AgentEvent = StoredEvent | LiveEvent
+
+const guards = new Map<string, (data: unknown) => boolean>()
+
+export const isEventType = (type: string): type is EventType => Object.hasOwn(eventSchemas, type)
+
+/** Whether the event is of a type that this build knows, and has that type's shape. */
+export function isKnownEvent(event: AgentEvent): event is KnownEvent {
+  if (!isEventType(event.type)) return false
+  const guard = guards.get(event.type) ?? S.is(eventSchemas[event.type])
+  guards.set(event.type, guard)
+  return guard(event.data)
+}
+
+export const isEvent = <T extends EventType>(event: AgentEvent, type: T): event is KnownEvent & KnownEvent<T> =>
+  event.type === type && isKnownEvent(event)
+
+export const isLiveEvent = (event: AgentEvent): event is LiveEvent => !("seq" in event)

@@ -1,0 +1,13 @@
+/** A typed list through which plugins tell each other things. Each instance has its own items. */
+export class SharedList<Item> {
+  readonly #items = new WeakMap<object, Item[]>()
+
+  of(owner: object): Item[] {
+    const items = this.#items.get(owner) ?? []
+    this.#items.set(owner, items)
+    return items
+  }
+}
+
+/** Names of environment variables that hold keys. Their values are masked in results and errors. */
+export const secretVariables: SharedList<string> = new SharedList()

@@ -1,0 +1,98 @@
+// The model request, as a pure function of the folded log.
+import type { Message } from "../contracts/messages.ts"
+import type { ModelRequest } from "../contracts/model.ts"
+import { TenonError } from "../errors.ts"
+import { estimateTokens } from "../text.ts"
+import { messageTokens } from "./history.ts"
+import type { Prefix, SessionState } from "./state.ts"
+
+const LEAST_OUTPUT_TOKENS = 256
+
+export function prefixOf(state: SessionState): Prefix {
+  if (state.prefix) return state.prefix
+  const { config, context, summary } = state
+  const prompt = config ? [config.prompt, ...config.sections].join("\n\n") : ""
+  const files = (context?.files ?? []).map(
+    ({ path, content }) => `<instructions path=${JSON.stringify(path)}>\n${content}\n</instructions>`,
+  )
+  const intro = "Follow these instructions. Where they disagree, the later ones win."
+  const instructions = files.length > 0 ? [intro, ...files].join("\n\n") : ""
+  const tools = [...(config?.tools ?? [])]
+  for (const { tool, deferred } of config?.capabilities ? state.activations.values() : []) {
+    if (tool && !tools.some(({ name }) => name === tool.name)) tools.push(deferred ? { ...tool, deferred } : tool)
+  }
+  state.prefix = {
+    system: [prompt, instructions].filter(Boolean).join("\n\n").toWellFormed(),
+    tools,
+    tokens: {
+      prompt: estimateTokens(prompt),
+      instructions: estimateTokens(instructions),
+      tools: estimateTokens(JSON.stringify(tools)),
+      summary: summary ? messageTokens(summary) : 0,
+    },
+  }
+  return state.prefix
+}
+
+export function estimatedTokens(state: SessionState): number {
+  const { prompt, instructions, tools, summary } = prefixOf(state).tokens
+  return prompt + instructions + tools + summary + state.historyTokens
+}
+
+/** The last reported usage, plus an estimate for what came since. */
+export const contextTokens = (state: SessionState): number => Math.max(0, estimatedTokens(state) + state.drift)
+
+export function buildRequest(state: SessionState): ModelRequest {
+  const { config } = state
+  if (!config) throw new TenonError("internal", `Session ${state.id} has no configured request.`)
+  const { system, tools } = prefixOf(state)
+  const messages: Message[] = state.summary ? [state.summary] : []
+  for (const group of state.groups) messages.push(...group.messages)
+  // The margin covers the error of the estimate.
+  const room = Math.floor((config.contextWindow - contextTokens(state)) * 0.9)
+  return {
+    session: state.id,
+    model: config.model.slice(config.model.indexOf("/") + 1),
+    effort: config.effort,
+    system,
+    tools,
+    messages,
+    maxOutputTokens: Math.min(config.maxOutputTokens, Math.max(LEAST_OUTPUT_TOKENS, room)),
+    prefixChanged: state.prefixChanged,
+  }
+}
+
+const sound = new WeakSet<Message>()
+
+function flawIn(message: Message): string | undefined {
+  if (message.content.length === 0) return "is empty"
+  for (const part of message.content) {
+    if (part.type === "image") continue
+    const text = part.type === "tool_call" ? part.arguments : part.text
+    if (!text.isWellFormed()) return "holds half a character"
+    if (part.type === "text" && text.trim() === "") return "has an empty text block"
+  }
+  sound.add(message)
+  return undefined
+}
+
+/** Throws rather than send what a provider would refuse. */
+export function checkRequest({ system, messages }: ModelRequest): void {
+  const refuse = (problem: string): never => {
+    throw new TenonError("internal", `The request was not sent, because ${problem}.`)
+  }
+  if (!system.isWellFormed()) refuse("its system prompt holds half a character")
+  if (messages[0]?.role !== "user") refuse("it does not start with a user message")
+  const open = new Set<string>()
+  for (const [index, message] of messages.entries()) {
+    const flaw = sound.has(message) ? undefined : flawIn(message)
+    if (flaw) refuse(`message ${index + 1} ${flaw}`)
+    if (message.role === "tool") {
+      if (!open.delete(message.callId)) refuse(`the result for ${message.callId} has no call`)
+      continue
+    }
+    if (open.size > 0) break
+    for (const part of message.content) if (part.type === "tool_call") open.add(part.id)
+  }
+  if (open.size > 0) refuse(`call ${[...open].join(", ")} has no result`)
+}

@@ -1,0 +1,67 @@
+// How the context window is shared out. Every figure follows from the log and the configuration.
+import type { ContextUse } from "../contracts/context.ts"
+import { contextTokens, prefixOf } from "../log/request.ts"
+import type { SessionFrame } from "../services/context.ts"
+import { estimateTokens } from "../text.ts"
+
+const RESERVE_TOKENS = 16_384
+const KEEP_TOKENS = 20_000
+const OUTPUT_CHARACTERS = 50_000
+/** Stands in until the session's first request is configured. */
+const ASSUMED_WINDOW = 128_000
+
+export interface Budget {
+  readonly window: number
+  readonly threshold: number
+  readonly keep: number
+  readonly outputLimit: number
+}
+
+export function budgetOf({ instance, log }: SessionFrame): Budget {
+  const window = log.state.config?.contextWindow ?? instance.config.contextWindow ?? ASSUMED_WINDOW
+  const { reserveTokens, keepTokens } = instance.config.compaction ?? {}
+  const scaled = (configured: number | undefined, usual: number): number =>
+    Math.floor(configured === undefined ? Math.min(usual, window / 4) : Math.min(configured, window / 2))
+  return {
+    window,
+    threshold: window - scaled(reserveTokens, RESERVE_TOKENS),
+    keep: scaled(keepTokens, KEEP_TOKENS),
+    // An eighth of the window, at four characters a token.
+    outputLimit: Math.min(OUTPUT_CHARACTERS, Math.floor(window / 2)),
+  }
+}
+
+export function contextUse(frame: SessionFrame): ContextUse {
+  const { state } = frame.log
+  const { window, threshold } = budgetOf(frame)
+  const { summary, ...fixed } = prefixOf(state).tokens
+  const keptFrom = state.compaction?.keepFromSeq ?? 0
+  let [inSummary, inHistory] = [0, 0]
+  for (const { content = "", groupSeq } of state.activations.values()) {
+    if (groupSeq < keptFrom) inSummary += estimateTokens(content)
+    else inHistory += estimateTokens(content)
+  }
+  const history = Math.max(0, state.historyTokens - inHistory)
+  return {
+    tokens: contextTokens(state),
+    contextWindow: window,
+    threshold,
+    parts: { ...fixed, skills: inSummary + inHistory, summary: summary - inSummary, history },
+    usage: state.usage,
+    cost: state.cost,
+  }
+}
+
+/** What no compaction can remove, and its largest part by name. */
+export function fixedCost(frame: SessionFrame): { readonly tokens: number; readonly largest: string } {
+  const { state } = frame.log
+  const { prompt, instructions, tools, skills } = contextUse(frame).parts
+  const parts = [
+    { name: "the system prompt", tokens: prompt },
+    { name: "the tool list", tokens: tools },
+    ...(state.context?.files ?? []).map(({ path, content }) => ({ name: path, tokens: estimateTokens(content) })),
+    ...[...state.activations.values()].map(({ id, content = "" }) => ({ name: id, tokens: estimateTokens(content) })),
+  ]
+  const largest = parts.reduce((a, b) => (b.tokens > a.tokens ? b : a))
+  return { tokens: prompt + instructions + tools + skills, largest: `${largest.name} (about ${largest.tokens} tokens)` }
+}

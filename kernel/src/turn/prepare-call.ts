@@ -1,0 +1,83 @@
+// All that comes before a tool may start: find it, validate, run the hooks, ask the policy.
+import type { Owned } from "../compose/catalog.ts"
+import { describeIssues } from "../compose/stack.ts"
+import type { ToolContext } from "../contracts/context.ts"
+import type { ToolCall } from "../contracts/messages.ts"
+import type { Access, Tool } from "../contracts/plugin.ts"
+import { blame, messageOf, TenonError } from "../errors.ts"
+import { prefixOf } from "../log/request.ts"
+import { assertUsable, loadCapability } from "../services/capabilities.ts"
+import { type CallFrame, makeToolContext } from "../services/context.ts"
+import { authorize } from "../services/permissions.ts"
+import { abortable } from "../signals.ts"
+
+export interface ReadyCall {
+  readonly tool: Tool
+  readonly args: unknown
+  readonly context: ToolContext
+  readonly effects: readonly Access[]
+}
+
+/** Only what the model was offered can be called. */
+export async function findTool(frame: CallFrame): Promise<Owned<Tool>> {
+  const { state } = frame.log
+  const { name } = frame.call
+  const offered = prefixOf(state).tools.map((tool) => tool.name)
+  if (!offered.includes(name)) {
+    const choice = offered.length > 0 ? `The tools are: ${offered.join(", ")}.` : "Answer without tools."
+    throw new TenonError("invalid", `There is no tool "${name}" in this session. ${choice}`)
+  }
+  const activation = [...state.activations.values()].find(({ tool }) => tool?.name === name)
+  if (activation) {
+    await assertUsable(frame, { id: activation.id, name, description: "" })
+    const { plugin, value } = await loadCapability(frame, activation.id)
+    if (value.tool) return { plugin, value: value.tool }
+  }
+  const owned = frame.instance.catalog.tools.get(name)
+  if (!owned) throw new TenonError("not_found", `The plugin that provided "${name}" is no longer loaded.`)
+  return owned
+}
+
+export async function prepareCall(
+  frame: CallFrame,
+  { plugin, value: tool }: Owned<Tool>,
+  call: ToolCall,
+): Promise<ReadyCall> {
+  const context = makeToolContext(frame, plugin)
+  const describe = async (): Promise<ReadyCall> => {
+    let args = await validate(tool, parseArguments(call))
+    for (const { plugin: owner, value } of frame.instance.catalog.contributions) {
+      if (!value.hooks?.beforeTool) continue
+      const info = { callId: call.id, name: call.name, args }
+      const verdict = await blame(owner, "before the tool", () =>
+        value.hooks?.beforeTool?.(info, makeToolContext(frame, owner)),
+      )
+      if (verdict && "block" in verdict)
+        throw new TenonError("denied", `Blocked by plugin "${owner}": ${verdict.block}`)
+      if (verdict && "args" in verdict) args = await validate(tool, verdict.args)
+    }
+    const effects = tool.effects ? await tool.effects(args, context) : [{ action: "tool", resource: tool.name }]
+    if (!Array.isArray(effects)) throw new TenonError("plugin", `Plugin "${plugin}": effects must return a list.`)
+    return { tool, args, context, effects }
+  }
+  const ready = await abortable(describe(), frame.signal)
+  await authorize(frame, ready.effects, true)
+  return ready
+}
+
+function parseArguments({ name, arguments: json }: ToolCall): unknown {
+  try {
+    return json.trim() === "" ? {} : JSON.parse(json)
+  } catch (error) {
+    throw new TenonError("invalid", `The arguments of ${name} are not valid JSON (${messageOf(error)}). Call it again.`)
+  }
+}
+
+async function validate(tool: Tool, args: unknown): Promise<unknown> {
+  const result = await tool.parameters["~standard"].validate(args)
+  if (!result.issues) return result.value
+  throw new TenonError(
+    "invalid",
+    `Bad arguments for ${tool.name}: ${describeIssues(result.issues)}. Fix them and call it again.`,
+  )
+}

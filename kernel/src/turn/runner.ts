@@ -1,0 +1,141 @@
+import type { TurnOutcome } from "../contracts/context.ts"
+import type { ImagePart } from "../contracts/messages.ts"
+import { describeError, Halt, TenonError } from "../errors.ts"
+import { profileOf, type SessionFrame } from "../services/context.ts"
+import { modelName, resolveModel } from "../services/models.ts"
+import { childController } from "../signals.ts"
+import { newId } from "../text.ts"
+import { runCommand } from "./commands.ts"
+import { tellDiagnostics } from "./configure.ts"
+import { runTurn } from "./turn.ts"
+
+export interface Prompt {
+  readonly text: string
+  readonly images?: readonly ImagePart[]
+  /** During a turn, `steer` goes in at the next round and `followup`, the default, after the turn. */
+  readonly delivery?: "steer" | "followup"
+  readonly key?: string
+}
+
+export interface PromptTicket {
+  readonly id: string
+  /** Resolves when the session is idle again, with its last turn's outcome if one ran. It never rejects. */
+  readonly outcome: Promise<TurnOutcome | undefined>
+}
+
+/** A command leaves waiting prompts and an unfinished turn as they are; a prompt or a resume takes them up. */
+type Work = "commands" | "turns"
+
+export async function submitPrompt(frame: SessionFrame, prompt: Prompt): Promise<PromptTicket> {
+  const { text, images, delivery = "followup", key } = prompt
+  const { log } = frame
+  if (text.trim() === "" && !images?.length) throw new TenonError("invalid", "The prompt's text is empty.")
+  resolveModel(frame.instance, modelName(frame))
+  profileOf(frame)
+  const id = newId("inp")
+  const fresh = await log.appendIf(({ inputKeys }) => key === undefined || !inputKeys.has(key), "input.queued", {
+    id,
+    text,
+    images,
+    delivery,
+    key,
+  })
+  if (fresh) return { id, ...resume(frame) }
+  const outcome = frame.instance.core.runners.get(log.id)?.finished ?? Promise.resolve(undefined)
+  return { id: log.state.inputKeys.get(key ?? "") ?? id, outcome }
+}
+
+export const resume = (frame: SessionFrame): Omit<PromptTicket, "id"> => ({
+  outcome: Runner.wake(frame, "turns").finished,
+})
+
+/** Works through one session's queue. There is at most one for a session, and it keeps the instance open. */
+export class Runner {
+  /** Never rejects. */
+  readonly finished: Promise<TurnOutcome | undefined>
+  #frame: SessionFrame
+  #wanted?: Work
+  #controller?: AbortController
+  #outcome?: TurnOutcome
+  #stopped: Promise<unknown> = Promise.resolve()
+
+  private constructor(frame: SessionFrame, work: Work) {
+    this.#frame = frame
+    this.#wanted = work
+    this.finished = this.#run()
+  }
+
+  static wake({ instance, log }: SessionFrame, work: Work): Runner {
+    const frame = { instance, log, signal: instance.signal }
+    const runner = instance.core.runners.get(log.id) ?? new Runner(frame, work)
+    instance.core.runners.set(log.id, runner)
+    instance.core.instances.keep(instance, runner.finished)
+    // The instance may have been closed and booted again while the runner was stopping.
+    if (!instance.signal.aborted) runner.#frame = frame
+    if (runner.#wanted !== "turns") runner.#wanted = work
+    return runner
+  }
+
+  async interrupt(halt = new Halt("interrupted")): Promise<void> {
+    this.#wanted = undefined
+    this.#controller?.abort(halt)
+    await this.#stopped
+  }
+
+  async #run(): Promise<TurnOutcome | undefined> {
+    const { log, instance } = this.#frame
+    const { runners } = instance.core
+    let error: TurnOutcome["error"]
+    try {
+      // Releasing the log takes a moment, in which more work may come.
+      do await log.hold(() => this.#drainAll())
+      while (this.#wanted)
+    } catch (cause) {
+      error = describeError(cause)
+      this.#outcome = { reason: "failed", text: "", error }
+    }
+    runners.delete(log.id)
+    log.emit({ type: "session.idle", session: log.id, data: { error } })
+    return this.#outcome
+  }
+
+  async #drainAll(): Promise<void> {
+    while (this.#wanted) {
+      using controller = childController(this.#frame.signal)
+      this.#controller = controller
+      const draining = this.#drain({ ...this.#frame, signal: controller.signal })
+      this.#stopped = draining.catch(() => {})
+      await draining
+    }
+    // A command that a stopped turn left behind would surprise the user when the next prompt ran it.
+    const { log } = this.#frame
+    for (const { id, command } of log.state.queue) {
+      if (command !== undefined) await log.appendIf(() => !this.#wanted, "input.withdrawn", { id })
+    }
+  }
+
+  async #drain(frame: SessionFrame): Promise<void> {
+    const { log, signal } = frame
+    let turns = false
+    let resuming = false
+    while (!signal.aborted) {
+      if (this.#wanted === "turns" && !turns) [turns, resuming] = [true, log.state.unfinished]
+      this.#wanted = undefined
+      const input = log.state.queue.find(({ command }) => turns || command !== undefined)
+      if (input?.command !== undefined) {
+        await runCommand({ ...frame, safePoint: "idle" }, { id: input.id, name: input.command, args: input.text })
+        await tellDiagnostics(frame)
+        await log.flush()
+        continue
+      }
+      if (!input && !resuming) return
+      resuming = false
+      this.#outcome = await runTurn(frame, input)
+      // With calls still open, the next prompt would meet the same obstacle.
+      if (log.state.round && !signal.aborted) {
+        this.#wanted = undefined
+        return
+      }
+    }
+  }
+}
