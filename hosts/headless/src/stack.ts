@@ -1,0 +1,25 @@
+import type { Stack } from "@tenon/loader"
+
+export const stack: Stack = [
+  "store-jsonl",
+  "anthropic",
+  "openai",
+  "compatible",
+  "profiles",
+  "commands",
+  "files",
+  "bash",
+  "file-search",
+  "output-limit",
+  "checkpoints",
+  "permission-rules",
+  "sandbox-bubblewrap",
+  "subagents",
+  "agents-md",
+  "compaction-summary",
+  "recall",
+  "capabilities",
+  "search-bm25",
+  "skills",
+  "mcp",
+]

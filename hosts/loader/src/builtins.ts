@@ -1,0 +1,32 @@
+import type { Plugin } from "@tenon/sdk"
+
+/** The plugins that ship with Tenon. One that a stack leaves out is never evaluated. */
+export const builtins = {
+  "agents-md": () => import("@tenon/plugin-agents-md"),
+  anthropic: () => import("@tenon/plugin-anthropic"),
+  bash: () => import("@tenon/plugin-bash"),
+  capabilities: () => import("@tenon/plugin-capabilities"),
+  checkpoints: () => import("@tenon/plugin-checkpoints"),
+  commands: () => import("@tenon/plugin-commands"),
+  "compaction-summary": () => import("@tenon/plugin-compaction-summary"),
+  "compaction-window": () => import("@tenon/plugin-compaction-window"),
+  compatible: () => import("@tenon/plugin-compatible"),
+  "file-search": () => import("@tenon/plugin-file-search"),
+  files: () => import("@tenon/plugin-files"),
+  mcp: () => import("@tenon/plugin-mcp"),
+  openai: () => import("@tenon/plugin-openai"),
+  "output-limit": () => import("@tenon/plugin-output-limit"),
+  "permission-ledger": () => import("@tenon/plugin-permission-ledger"),
+  "permission-rules": () => import("@tenon/plugin-permission-rules"),
+  profiles: () => import("@tenon/plugin-profiles"),
+  questions: () => import("@tenon/plugin-questions"),
+  recall: () => import("@tenon/plugin-recall"),
+  "sandbox-bubblewrap": () => import("@tenon/plugin-sandbox-bubblewrap"),
+  "search-bm25": () => import("@tenon/plugin-search-bm25"),
+  "search-trigram": () => import("@tenon/plugin-search-trigram"),
+  skills: () => import("@tenon/plugin-skills"),
+  "store-jsonl": () => import("@tenon/plugin-store-jsonl"),
+  subagents: () => import("@tenon/plugin-subagents"),
+} satisfies Record<string, () => Promise<{ default: Plugin }>>
+
+export type BuiltinName = keyof typeof builtins

@@ -1,0 +1,6 @@
+import { definePlugin } from "@tenon/sdk"
+
+export default definePlugin({
+  name: "compaction-summary",
+  description: "Compacts with a summary that the model writes.",
+})

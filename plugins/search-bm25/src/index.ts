@@ -1,0 +1,3 @@
+import { definePlugin } from "@tenon/sdk"
+
+export default definePlugin({ name: "search-bm25", description: "Capability search by BM25." })

@@ -1,0 +1,71 @@
+import {
+  closeSync,
+  fchmodSync,
+  fchownSync,
+  fstatSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs"
+import { dirname, join } from "node:path"
+import { realPath } from "./paths.ts"
+
+/**
+ * Replaces a file whole or not at all, through any link to it. An existing file keeps its mode and owner;
+ * `mode` is for a new one.
+ */
+export function writeFileAtomic(path: string, content: string | Uint8Array, mode = 0o666): void {
+  const target = realPath(path)
+  const before = statSync(target, { throwIfNoEntry: false })
+  if (!before) mkdirSync(dirname(target), { recursive: true, mode: mode & 0o077 ? 0o777 : 0o700 })
+  const temporary = join(dirname(target), `.tenon-${crypto.randomUUID()}.tmp`)
+  const file = openSync(temporary, "wx", before ? 0o600 : mode)
+  try {
+    writeFileSync(file, content)
+    if (before) {
+      const { uid, gid } = fstatSync(file)
+      try {
+        if (uid !== before.uid || gid !== before.gid) fchownSync(file, before.uid, before.gid)
+      } catch {
+        // Only root may give a file away.
+      }
+      fchmodSync(file, before.mode & 0o7777)
+    }
+    fsyncSync(file)
+    renameSync(temporary, target)
+  } catch (error) {
+    rmSync(temporary, { force: true })
+    throw error
+  } finally {
+    closeSync(file)
+  }
+}
+
+function encodingOf([first, second, third, fourth]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0 && third && fourth === 0)) return "utf-16le"
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second && third === 0 && fourth)) return "utf-16be"
+  return "utf-8"
+}
+
+/**
+ * Reads a file that a person saved: UTF-8, UTF-16 or Windows-1252, with or without a BOM, with any line ends.
+ * Gives text with LF only, or `undefined` if it is not text.
+ */
+export function decodeText(bytes: Uint8Array): string | undefined {
+  const encoding = encodingOf(bytes)
+  let text: string
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes)
+  } catch {
+    if (encoding !== "utf-8") return undefined
+    text = new TextDecoder("windows-1252").decode(bytes)
+    // Western text has few such letters. Many mean another encoding, or no text at all.
+    // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what marks binary data
+    if (/[\x00-\x08\x0e-\x1a]|[^\x00-\x7f]{4}/.test(text) || !/[a-z]{2}/i.test(text)) return undefined
+  }
+  return text.includes("\0") ? undefined : text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n")
+}
