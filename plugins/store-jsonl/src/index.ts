@@ -1,3 +1,8 @@
 import { definePlugin } from "@tenon/sdk"
+import { createStore } from "./store.ts"
 
-export default definePlugin({ name: "store-jsonl", description: "Stores each session as a file of JSON lines." })
+export default definePlugin({
+  name: "store-jsonl",
+  description: "Stores each session as a file of JSON lines.",
+  slots: { sessionStore: ({ home }) => createStore(home) },
+})

@@ -1,0 +1,95 @@
+import { fstatSync, readdirSync, statSync } from "node:fs"
+import {
+  errorCode,
+  isEvent,
+  type SessionPage,
+  type SessionQuery,
+  type SessionSummary,
+  summarize,
+  TenonError,
+} from "@tenon/sdk"
+import { storageError } from "./errors.ts"
+import type { LogFolder } from "./folder.ts"
+import type { Origin, Origins } from "./origins.ts"
+import { readHead } from "./read-log.ts"
+
+const DEFAULT_LIMIT = 50
+
+interface Stamp {
+  readonly id: string
+  readonly updated: number
+}
+
+const newestFirst = (a: Stamp, b: Stamp): number => b.updated - a.updated || (a.id < b.id ? 1 : a.id > b.id ? -1 : 0)
+
+export function summaryOf(folder: LogFolder, id: string): SessionSummary {
+  return folder.reading(id, (path, file) => {
+    const head = readHead(path, file)
+    if (!head[0] || !isEvent(head[0], "session.created")) {
+      throw new TenonError("damaged", `${path} is damaged at line 1: it does not start a session.`)
+    }
+    // The file's name counts, so that a copied log is a session of its own.
+    return { ...summarize(head, fstatSync(file).mtime.toISOString()), id }
+  })
+}
+
+function originOf(folder: LogFolder, id: string): Origin | undefined {
+  try {
+    const [first] = folder.reading(id, (path, file) => readHead(path, file, true))
+    return first && isEvent(first, "session.created") ? [first.data.directory, first.data.parent ?? ""] : undefined
+  } catch {
+    // It belongs to no directory that we know of. The unfiltered list shows it as damaged.
+    return undefined
+  }
+}
+
+function idsIn(folder: LogFolder): string[] {
+  try {
+    return readdirSync(folder.path).flatMap((name) => folder.idOf(name) ?? [])
+  } catch (error) {
+    if (errorCode(error) === "ENOENT") return []
+    throw storageError(folder.path, error)
+  }
+}
+
+function parseCursor(cursor: string): Stamp {
+  const [, updated, id] = /^(\d+(?:\.\d+)?)~(.+)$/.exec(cursor) ?? []
+  if (id === undefined) throw new TenonError("invalid", 'cursor: pass the "next" of the page before.')
+  return { id, updated: Number(updated) }
+}
+
+export function listSessions(folder: LogFolder, origins: Origins, query: SessionQuery): SessionPage {
+  const { directory, parent, limit = DEFAULT_LIMIT, cursor } = query
+  const matches = ([where, under]: Origin): boolean =>
+    (directory === undefined || where === directory) && (parent === undefined || under === (parent ?? ""))
+  let ids = idsIn(folder)
+  // Most sessions have no parent, so that filter alone is quicker to apply while the page fills.
+  if (directory !== undefined || parent) ids = origins.filter(ids, (id) => originOf(folder, id), matches)
+  const last = cursor === undefined ? undefined : parseCursor(cursor)
+  const stamps: Stamp[] = []
+  for (const id of ids) {
+    const updated = statSync(folder.fileOf(id), { throwIfNoEntry: false })?.mtimeMs
+    if (updated !== undefined && (!last || newestFirst(last, { id, updated }) < 0)) stamps.push({ id, updated })
+  }
+
+  const sessions: SessionSummary[] = []
+  let next: string | undefined
+  for (const { id, updated } of stamps.sort(newestFirst)) {
+    const summary = listed(folder, id, new Date(updated).toISOString())
+    if (!summary || (parent === null && summary.parent)) continue
+    if (sessions.length >= limit) return { sessions, next }
+    sessions.push(summary)
+    next = `${updated}~${id}`
+  }
+  return { sessions }
+}
+
+function listed(folder: LogFolder, id: string, time: string): SessionSummary | undefined {
+  try {
+    return summaryOf(folder, id)
+  } catch (error) {
+    if (!(error instanceof TenonError)) throw error
+    if (error.code === "not_found") return undefined
+    return { id, directory: "", title: `(cannot be read) ${error.message}`, createdAt: time, updatedAt: time }
+  }
+}
