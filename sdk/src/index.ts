@@ -128,3 +128,4 @@ export {
 } from "./support/paths.ts"
 export { summarize } from "./support/summaries.ts"
 export { jsonLine } from "./support/terminal.ts"
+export { createWaitingTable, type WaitingTable } from "./support/waiting-table.ts"

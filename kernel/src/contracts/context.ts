@@ -169,6 +169,9 @@ export interface SessionHandle {
   readonly id: string
   /** Its parents, nearest first. */
   readonly ancestors: readonly string[]
+  /** For a subagent, the session that it works for, and how many levels below that it is. Otherwise its own id, and 0. */
+  readonly root: string
+  readonly depth: number
   readonly settings: Settings
   readonly mode: PermissionMode
   readonly compactions: number

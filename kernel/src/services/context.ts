@@ -119,13 +119,16 @@ function registryOf(frame: Frame): Registry {
 
 function handleOf(frame: SessionFrame, plugin: string): SessionHandle {
   const { log, instance } = frame
+  const { ancestors = [], root = log.id } = log.state.created
   const atSafePoint = (doing: string, ...allowed: readonly Frame["safePoint"][]): void => {
     if (allowed.includes(frame.safePoint)) return
     throw new TenonError("plugin", `Plugin "${plugin}" may ${doing} only in a command with when: "${allowed[0]}".`)
   }
   return {
     id: log.id,
-    ancestors: log.state.created.ancestors ?? [],
+    ancestors,
+    root,
+    depth: ancestors.indexOf(root) + 1,
     get settings() {
       return { ...log.state.settings, effort: log.state.settings.effort ?? instance.config.effort }
     },

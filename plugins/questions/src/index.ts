@@ -1,3 +1,10 @@
 import { definePlugin } from "@tenon/sdk"
+import { askUser } from "./ask-user.ts"
+import { createInteractions } from "./interactions.ts"
 
-export default definePlugin({ name: "questions", description: "Questionnaires and the ask_user tool." })
+export default definePlugin({
+  name: "questions",
+  description: "Questionnaires and the ask_user tool.",
+  tools: [askUser],
+  slots: { interactions: createInteractions },
+})
