@@ -1,3 +1,20 @@
-import { openHost } from "@tenon/loader"
+import { EXIT, printError } from "@tenon/headless"
+import { TenonError } from "@tenon/sdk/host"
+import { dispatch } from "./dispatch.ts"
 
-void openHost({ stack: [], onAsk: "deny" }).then((host) => host.close())
+const USERS_TO_FIX: readonly string[] = ["config", "invalid", "not_found"]
+
+function fail(error: unknown): number {
+  if (error instanceof TenonError) {
+    printError(`tenon: ${error.message}`)
+    return USERS_TO_FIX.includes(error.code) ? EXIT.usage : EXIT.failed
+  }
+  const isSystemError = error instanceof Error && "syscall" in error
+  printError(`tenon: ${error instanceof Error ? (isSystemError ? error.message : error.stack) : String(error)}`)
+  return EXIT.failed
+}
+
+// Exiting outright, because a plugin may have left a timer or a socket open. `print` has nothing buffered.
+void dispatch(process.argv.slice(2))
+  .catch(fail)
+  .then((status) => process.exit(status))

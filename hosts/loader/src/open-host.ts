@@ -1,4 +1,4 @@
-import type { Environment, StackEntry } from "@tenon/sdk"
+import type { Environment, Plugin, StackEntry } from "@tenon/sdk"
 import { type Host, type HostOptions, startHost, tenonHome } from "@tenon/sdk/host"
 import { type BuiltinName, builtins } from "./builtins.ts"
 
@@ -40,4 +40,13 @@ export async function openHost({ stack, flags = {}, onAsk, env = process.env, id
     mode: yes ? "yes" : "ask",
     configure: () => ({ plugins, config }),
   })
+}
+
+/** The plugins that an instance in this directory would have. None is set up. */
+export async function listPlugins({ stack }: Omit<OpenOptions, "onAsk">, _directory: string): Promise<Plugin[]> {
+  return Promise.all(
+    stack.map(async (entry) =>
+      typeof entry === "string" ? (await builtins[entry]()).default : "use" in entry ? entry.use : entry,
+    ),
+  )
 }

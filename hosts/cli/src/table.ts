@@ -1,0 +1,15 @@
+import type { Subcommand } from "./subcommand.ts"
+
+export interface Entry {
+  /** Its line in `tenon --help`. */
+  readonly summary: string
+  readonly load: () => Promise<{ readonly default: Subcommand }>
+}
+
+/** The name under which the table holds what a bare `tenon [DIR]` runs. */
+export const DEFAULT_COMMAND = "[DIR]"
+
+/** The host's own subcommands. Plugins add theirs through `Plugin.cli`. */
+export const table: Readonly<Record<string, Entry>> = {
+  run: { summary: "Run one prompt with no interface", load: () => import("./commands/run.ts") },
+}

@@ -1,0 +1,3 @@
+export { columns, EXIT, print, printDiagnostic, printError, printJson } from "./output.ts"
+export { type RunOptions, runHeadless } from "./run.ts"
+export { withHost } from "./with-host.ts"

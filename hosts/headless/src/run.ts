@@ -1,0 +1,135 @@
+// `tenon run`: one prompt, command or reply, from the arguments to the exit status.
+import { existsSync } from "node:fs"
+import type { Flags } from "@tenon/loader"
+import { type Host, locate, type PermissionReply, sessionOf, TenonError } from "@tenon/sdk/host"
+import { EXIT, print, printError } from "./output.ts"
+import { describeRequest } from "./progress.ts"
+import { onOneTerminal, Reporter } from "./reporter.ts"
+import { stopOnSignals } from "./signals.ts"
+import { readStdin } from "./stdin.ts"
+import { withHost } from "./with-host.ts"
+
+export interface RunOptions {
+  readonly prompt: string
+  readonly waitForStdin: boolean
+  readonly session?: string
+  /** Go on with the directory's latest session. */
+  readonly latest: boolean
+  readonly reply?: PermissionReply
+  readonly json: boolean
+  readonly onAsk?: "deny" | "park"
+  readonly flags: Flags
+}
+
+/** All that a command such as /help leaves in a log. */
+const TRACES_OF_A_COMMAND = /^(session\.created|input\.queued|command\..*|notice)$/
+
+export async function runHeadless(options: RunOptions): Promise<number> {
+  const piped = await readInput(options)
+  const stop = stopOnSignals()
+  const format = options.json ? "json" : (await onOneTerminal()) ? "stream" : "answer"
+  const reporter = new Reporter(format, () => stop.abort())
+  return withHost({ flags: options.flags, onAsk: options.onAsk }, async (host) => {
+    host.subscribe(reporter.listener)
+    const status = await work(host, options, piped, reporter, stop.signal)
+    if (reporter.failure) throw new TenonError("storage", reporter.failure)
+    if (status === EXIT.interrupted || (stop.signal.aborted && reporter.ending?.reason !== "done")) {
+      printError(`Interrupted.${reporter.session ? ` To go on: tenon run --session ${reporter.session} PROMPT` : ""}`)
+      return EXIT.interrupted
+    }
+    return status
+  })
+}
+
+async function readInput({ prompt, waitForStdin, session, latest, reply }: RunOptions): Promise<string> {
+  const needed = prompt.trim() === "" && session === undefined && !latest
+  const piped = reply && !waitForStdin ? "" : await readStdin(waitForStdin ? "always" : needed ? "piped" : "briefly")
+  if (needed && piped.trim() === "") {
+    throw new TenonError("invalid", 'The prompt is empty. Give it as an argument or on stdin: tenon run "fix the test"')
+  }
+  return piped
+}
+
+async function work(host: Host, options: RunOptions, piped: string, reporter: Reporter, signal: AbortSignal): Promise<number> {
+  const { model, effort, profile } = options.flags
+  const known = await findSession(host, options)
+  const directory = known?.directory ?? process.cwd()
+  const text = [options.prompt, piped].filter((part) => part.trim() !== "").join("\n\n")
+  // All that can be refused is checked before anything is stored.
+  const command = await host.inDirectory(directory, async ({ registry }) => {
+    const name = commandName(options.prompt, registry.commands.map(({ name }) => name))
+    if (!known && name === undefined) registry.model()
+    return name
+  })
+  if (signal.aborted) return EXIT.interrupted
+  const { id } = known ?? (await host.sessions.create({ directory, model, effort, profile }))
+  const session = sessionOf(host, id)
+  reporter.session = id
+  signal.addEventListener("abort", () => void session.interrupt().catch(() => {}))
+  if (known && (model ?? effort ?? profile) !== undefined) await session.update({ model, effort, profile })
+
+  if (options.reply || text === "") {
+    await session.resume(options.reply)
+    if (!reporter.ending) throw new TenonError("invalid", `Session ${id} has no unfinished turn. Give a prompt.`)
+    if (text === "" || reporter.ending.reason !== "done") return conclude(host, id, reporter)
+  }
+  if (signal.aborted) return EXIT.interrupted
+  if (command === undefined) {
+    await session.run(text, { signal })
+    return conclude(host, id, reporter)
+  }
+
+  const result = await session.command(command, text.slice(command.length + 1).trim())
+  if (result.isError) printError(`tenon: ${result.text}`)
+  else if (result.text !== "" && !options.json) print(result.text)
+  if (result.draft !== undefined && !options.json) print(result.draft)
+  // A command may have sent a prompt.
+  await host.idle(id)
+  if (!known && !options.json && (await session.events()).every(({ type }) => TRACES_OF_A_COMMAND.test(type))) {
+    // It would hide the real latest session from --continue.
+    await host.sessions.delete(id)
+  }
+  return result.isError ? EXIT.failed : reporter.ending ? conclude(host, id, reporter) : EXIT.done
+}
+
+async function findSession(host: Host, { session, latest }: RunOptions) {
+  if (session !== undefined) return host.sessions.get(session)
+  if (!latest) return undefined
+  const { directory } = locate(process.cwd())
+  const [found] = (await host.sessions.list({ directory, parent: null, limit: 1 })).sessions
+  if (!found) throw new TenonError("not_found", `There is no session in ${directory} to continue. Drop --continue.`)
+  return found
+}
+
+/** Only the argument can be a command: piped text is data. A path such as /tmp or /src/app.ts starts a prompt. */
+function commandName(prompt: string, commands: readonly string[]): string | undefined {
+  const name = /^\/([^\s/]+)(?:\s|$)/.exec(prompt)?.[1]
+  if (name === undefined || commands.includes(name)) return name
+  if (!/^[a-z][\w-]*$/i.test(name) || existsSync(`/${name}`)) return undefined
+  const list = commands.map((one) => `/${one}`).sort().join(", ")
+  const asText = "To send it as a prompt, put a space before it."
+  throw new TenonError("invalid", `Unknown command "/${name}". ${asText} The commands are: ${list || "none"}.`)
+}
+
+async function conclude(host: Host, id: string, { ending, progress }: Reporter): Promise<number> {
+  printError([`session ${id}`, progress.spending].filter(Boolean).join(" · "))
+  switch (ending?.reason) {
+    case "done":
+      return EXIT.done
+    case undefined:
+    case "interrupted":
+      return EXIT.interrupted
+    case "parked": {
+      const [oldest] = await host.parked(id)
+      if (oldest) printError(describeRequest(oldest))
+      printError(`Parked. To answer: tenon run --session ${id} --on-ask park --reply once    (or always, or reject)`)
+      return EXIT.parked
+    }
+    case "max_rounds":
+      printError(`tenon: Stopped at the limit of --max-rounds. To go on: tenon run --session ${id} "go on"`)
+      return EXIT.failed
+    default:
+      printError(`tenon: ${ending?.error?.message ?? `The turn ended as ${ending?.reason}.`}`)
+      return ending?.error?.code === "config" ? EXIT.usage : EXIT.failed
+  }
+}

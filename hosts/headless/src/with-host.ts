@@ -1,0 +1,13 @@
+import { type OpenOptions, openHost } from "@tenon/loader"
+import type { Host } from "@tenon/sdk/host"
+import { stack } from "./stack.ts"
+
+/** Opens the headless stack for the length of `work`. */
+export async function withHost<T>(options: Partial<OpenOptions>, work: (host: Host) => Promise<T>): Promise<T> {
+  const host = await openHost({ stack, ...options, onAsk: options.onAsk ?? "deny" })
+  try {
+    return await work(host)
+  } finally {
+    await host.close()
+  }
+}
