@@ -7,7 +7,12 @@ import { version } from "../package.json" with { type: "json" }
 import { helpFlag, parseCall, sessionFlags, sharedFlags, tokenize, usageError } from "./flags.ts"
 import { DEFAULT_COMMAND, type Entry, table } from "./table.ts"
 
-const leadingFlags = { ...sharedFlags, ...sessionFlags, ...helpFlag, version: { type: "boolean", short: "v", description: "" } } as const
+const leadingFlags = {
+  ...sharedFlags,
+  ...sessionFlags,
+  ...helpFlag,
+  version: { type: "boolean", short: "v", description: "" },
+} as const
 
 export async function dispatch(argv: readonly string[]): Promise<number> {
   const first = tokenize(argv, leadingFlags).find((token) => token.kind === "positional")

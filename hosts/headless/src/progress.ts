@@ -1,5 +1,12 @@
 // Turns events into the lines that a person follows on stderr.
-import { type KnownEvent, type PermissionRequest, showControls, stripControls, type ToolCall, textOf } from "@tenon/sdk/host"
+import {
+  type KnownEvent,
+  type PermissionRequest,
+  showControls,
+  stripControls,
+  type ToolCall,
+  textOf,
+} from "@tenon/sdk/host"
 import { describeNotice } from "./output.ts"
 
 const LINE = 160
@@ -11,7 +18,9 @@ const count = (tokens: number): string => String(Math.round(tokens)).replace(/\B
 const indent = (text: string, by: string): string => text.replace(/^/gm, by)
 
 function oneLine(text: string, limit = LINE): string {
-  const line = stripControls(text.slice(0, limit * 4)).replace(/\s+/g, " ").trim()
+  const line = stripControls(text.slice(0, limit * 4))
+    .replace(/\s+/g, " ")
+    .trim()
   return line.length > limit ? `${line.slice(0, limit - 1).toWellFormed()}…` : line
 }
 
@@ -42,7 +51,9 @@ export function describeRequest({ action, resources, reason, preview, save }: Pe
     ...more,
     ...save.map((grant) => `"always" would allow: ${grant.action} ${grant.resource}`),
   ]
-  return showControls([`Permission needed: ${action} ${resources.join(", ")}`, ...details].join("\n").replace(/\n/g, "\n  "))
+  return showControls(
+    [`Permission needed: ${action} ${resources.join(", ")}`, ...details].join("\n").replace(/\n/g, "\n  "),
+  )
 }
 
 export class Progress {

@@ -50,14 +50,23 @@ async function readInput({ prompt, waitForStdin, session, latest, reply }: RunOp
   return piped
 }
 
-async function work(host: Host, options: RunOptions, piped: string, reporter: Reporter, signal: AbortSignal): Promise<number> {
+async function work(
+  host: Host,
+  options: RunOptions,
+  piped: string,
+  reporter: Reporter,
+  signal: AbortSignal,
+): Promise<number> {
   const { model, effort, profile } = options.flags
   const known = await findSession(host, options)
   const directory = known?.directory ?? process.cwd()
   const text = [options.prompt, piped].filter((part) => part.trim() !== "").join("\n\n")
   // All that can be refused is checked before anything is stored.
   const command = await host.inDirectory(directory, async ({ registry }) => {
-    const name = commandName(options.prompt, registry.commands.map(({ name }) => name))
+    const name = commandName(
+      options.prompt,
+      registry.commands.map(({ name }) => name),
+    )
     if (!known && name === undefined) registry.model()
     return name
   })
@@ -106,7 +115,10 @@ function commandName(prompt: string, commands: readonly string[]): string | unde
   const name = /^\/([^\s/]+)(?:\s|$)/.exec(prompt)?.[1]
   if (name === undefined || commands.includes(name)) return name
   if (!/^[a-z][\w-]*$/i.test(name) || existsSync(`/${name}`)) return undefined
-  const list = commands.map((one) => `/${one}`).sort().join(", ")
+  const list = commands
+    .map((one) => `/${one}`)
+    .sort()
+    .join(", ")
   const asText = "To send it as a prompt, put a space before it."
   throw new TenonError("invalid", `Unknown command "/${name}". ${asText} The commands are: ${list || "none"}.`)
 }

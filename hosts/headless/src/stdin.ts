@@ -38,6 +38,7 @@ export async function readStdin(wait: "always" | "piped" | "briefly"): Promise<s
     chunks.push(next.value)
   }
   const text = decodeText(Buffer.concat(chunks))
-  if (text === undefined) throw new TenonError("invalid", "Stdin is not text. Save it as a file, and name that instead.")
+  if (text === undefined)
+    throw new TenonError("invalid", "Stdin is not text. Save it as a file, and name that instead.")
   return text.trimEnd()
 }
