@@ -1,0 +1,72 @@
+import { type Command, type ContextUse, isEvent } from "@tenon/sdk"
+import { count, list } from "./layout.ts"
+
+const percent = (part: number, whole: number): string => `${whole > 0 ? Math.round((100 * part) / whole) : 0}%`
+
+function describeUse({ tokens, contextWindow, threshold, parts, usage, cost }: ContextUse, compacts: boolean): string {
+  const width = count(Math.max(...Object.values(parts))).length
+  const order = ["prompt", "instructions", "tools", "skills", "summary", "history"] as const
+  const rows = order.map((part) => {
+    return [
+      `  ${part}`,
+      `${count(parts[part]).padStart(width)}  ${percent(parts[part], contextWindow).padStart(4)}`,
+    ] as const
+  })
+  const sent = usage.input + usage.cacheRead + usage.cacheWrite
+  const distance = tokens > threshold ? "before the next request" : `in ${count(threshold - tokens)} tokens`
+  return [
+    `Context: ${count(tokens)} of ${count(contextWindow)} tokens (${percent(tokens, contextWindow)}). Estimated parts:`,
+    list(rows),
+    compacts
+      ? `Next compaction: ${distance}, at ${count(threshold)}.`
+      : "Next compaction: never, as there is no compactor.",
+    `Cache hits: ${percent(usage.cacheRead, sent)} (${count(usage.cacheRead)} of ${count(sent)} tokens sent).`,
+    `Cost: ${cost === 0 && sent > 0 ? "no price is known" : `$${cost.toFixed(4)}`}, with ${count(usage.output)} tokens of output.`,
+  ].join("\n")
+}
+
+export const contextCommands: readonly Command[] = [
+  {
+    name: "compact",
+    description: "Replace the older history with a summary",
+    usage: "[focus]",
+    when: "round",
+    model: {
+      name: "compact_context",
+      description:
+        "Compact the conversation: summarize the older history to free space in the context window. Give a focus to say what the summary must keep.",
+      effects: [],
+    },
+    async run(focus, { session }) {
+      const sizes = await session.compact(focus)
+      return { text: `Compacted from ${count(sizes.tokensBefore)} to ${count(sizes.tokensAfter)} tokens.`, data: sizes }
+    },
+  },
+  {
+    name: "reload",
+    description: "Read the instruction files and skills again",
+    when: "round",
+    model: {
+      name: "reload_context",
+      description:
+        "Reload the project instructions (AGENTS.md) and the skills from disk, to pick up files that were edited or added.",
+      effects: [],
+    },
+    async run(_, { session }) {
+      await session.reload()
+      const loaded = (await session.events()).findLast((event) => isEvent(event, "context.loaded"))
+      const paths = loaded?.data.files.map(({ path }) => `  ${path}`) ?? []
+      return paths.length > 0 ? ["Reloaded:", ...paths].join("\n") : "Reloaded. No instruction file applies here."
+    },
+  },
+  {
+    name: "context",
+    description: "Show where the context window goes, cache hits and cost",
+    // Only between rounds are the prompt and the roster brought up to date, which a new session needs.
+    when: "round",
+    async run(_, { session, slots }) {
+      const use = await session.contextUse()
+      return { text: describeUse(use, slots.compactor !== undefined), data: use }
+    },
+  },
+]

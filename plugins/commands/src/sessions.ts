@@ -1,0 +1,118 @@
+import { existsSync } from "node:fs"
+import {
+  type Choice,
+  type Command,
+  isEvent,
+  messageOf,
+  resolvePath,
+  rewoundSeqs,
+  type SessionContext,
+  type StoredEvent,
+  TenonError,
+  textOf,
+  writeFileAtomic,
+} from "@tenon/sdk"
+import { list } from "./layout.ts"
+import { toMarkdown } from "./markdown.ts"
+import { modelInUse } from "./settings.ts"
+
+const MOST_CHOICES = 500
+const MOST_LISTED = 20
+
+async function sessionChoices({ sessions, directory, session }: SessionContext, limit: number): Promise<Choice[]> {
+  const page = await sessions.list({ directory, parent: null, limit })
+  return page.sessions.map(({ id, title, updatedAt }) => ({
+    value: id,
+    label: title || "(no prompt yet)",
+    description: id === session.id ? "current" : `${updatedAt.slice(0, 16).replace("T", " ")} UTC`,
+  }))
+}
+
+/** What the user wrote, each with the last event that a fork from there keeps. */
+function forkPoints(events: readonly StoredEvent[]): { readonly text: string; readonly keep: number }[] {
+  const rewound = rewoundSeqs(events)
+  // Where each prompt was queued, while nothing of an earlier turn has come since.
+  const queued = new Map<string | undefined, number>()
+  return events.flatMap((event) => {
+    if (isEvent(event, "input.queued")) queued.set(event.data.id, event.seq)
+    if (!isEvent(event, "user.message")) {
+      if (["assistant.message", "tool.finished", "compaction.completed"].includes(event.type)) queued.clear()
+      return []
+    }
+    const keep = (queued.get(event.data.input) ?? event.seq) - 1
+    queued.clear()
+    return event.data.source !== undefined || rewound.has(event.seq) ? [] : [{ text: textOf(event.data.content), keep }]
+  })
+}
+
+export const sessionCommands: readonly Command[] = [
+  {
+    name: "new",
+    description: "Start a new session here",
+    async run(_, context) {
+      const { sessions, session, directory } = context
+      const { id } = await sessions.create({ ...session.settings, model: modelInUse(context), directory })
+      return { text: `Started session ${id}.`, open: id }
+    },
+  },
+  {
+    name: "sessions",
+    description: "List this directory's sessions, or open one",
+    usage: "[ID]",
+    choices: (context) => sessionChoices(context, MOST_CHOICES),
+    async run(args, context) {
+      if (args.trim() !== "") {
+        const { id } = await context.sessions.get(args.trim())
+        return { text: `Session ${id}.`, open: id }
+      }
+      const choices = await sessionChoices(context, MOST_LISTED)
+      return list(choices.map(({ value, label, description }) => [`${value}  ${description}`, label]))
+    },
+  },
+  {
+    name: "fork",
+    description: "Copy this session, whole or from before your Nth message",
+    usage: "[N]",
+    async choices({ session }) {
+      const points = forkPoints(await session.events())
+      const label = (text: string): string => text.slice(0, 200).replace(/\s+/g, " ").trim().toWellFormed()
+      return points
+        .map(({ text }, at) => ({ value: String(at + 1), label: label(text), description: `message ${at + 1}` }))
+        .reverse()
+    },
+    async run(args, { session, sessions }) {
+      const events = await session.events()
+      if (args.trim() === "") {
+        // This command's own start is left out, as its end will never be in the copy.
+        const last = events.findLast(({ type }) => type !== "command.started" && type !== "input.queued")
+        const { id } = await sessions.fork(session.id, last?.seq)
+        return { text: `Forked as session ${id}.`, open: id }
+      }
+      const points = forkPoints(events)
+      const point = /^\d+$/.test(args.trim()) ? points[Number(args) - 1] : undefined
+      if (!point) {
+        const remedy = points.length > 0 ? `Give a number from 1 to ${points.length}.` : "You have written none yet."
+        throw new TenonError("invalid", `There is no message "${args.trim()}". ${remedy}`)
+      }
+      const { id } = await sessions.fork(session.id, point.keep)
+      return { text: `Forked as session ${id}, before message ${Number(args)}.`, open: id, draft: point.text }
+    },
+  },
+  {
+    name: "export",
+    description: "Save this session as Markdown",
+    usage: "[FILE]",
+    async run(args, context) {
+      const given = args.trim().replace(/^(["'])(.*)\1$/, "$2")
+      const path = resolvePath(given || `tenon-${context.session.id}.md`, context)
+      if (given && existsSync(path)) throw new TenonError("invalid", `${path} exists already. Give another name.`)
+      const markdown = toMarkdown(await context.session.events())
+      try {
+        writeFileAtomic(path, markdown, 0o600)
+      } catch (error) {
+        throw new TenonError("storage", `Cannot write ${path}: ${messageOf(error)}`)
+      }
+      return { text: `Saved ${path}.`, data: { path } }
+    },
+  },
+]
