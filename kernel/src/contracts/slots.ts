@@ -19,6 +19,8 @@ export interface Instructions {
   /** In order; the last one wins. */
   readonly files: readonly { readonly path: string; readonly content: string }[]
   readonly rejected?: readonly { readonly path: string; readonly reason: string }[]
+  /** Left out by design. `tenon context` lists these, and a session does not warn of them. */
+  readonly skipped?: readonly { readonly path: string; readonly reason: string }[]
 }
 
 export interface ContextLoader {
