@@ -107,7 +107,9 @@ export const eventSchemas = {
     fileList: S.String,
     tokensBefore: S.Finite,
     tokensAfter: S.Finite,
+    /** It left too little room under the threshold to be worth repeating. */
     stillOver: S.Boolean,
+    threshold: S.optional(S.Finite),
   }),
   "compaction.failed": S.Struct({ trigger: S.String, error: Failure }),
   /** The conversation goes on as if the events from `toSeq` up to this one had not happened. */

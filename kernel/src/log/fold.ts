@@ -107,6 +107,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
     case "context.loaded":
       state.context = data
       state.sectionsStale = true
+      state.fruitless = { count: 0, thisTurn: false }
       crossBoundary(state)
       break
     case "request.configured":
@@ -127,6 +128,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       const prompt = data.usage.input + data.usage.cacheRead + data.usage.cacheWrite
       const pending = state.round ? messageTokens(state.round.message) : 0
       if (prompt > 0) state.drift = prompt + data.usage.output - estimatedTokens(state) - pending
+      if (state.mustBeUnder !== undefined) judgeCompaction(state, prompt > state.mustBeUnder)
       break
     }
     case "tool.started":
@@ -146,13 +148,20 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       break
     case "compaction.completed":
       applyCompaction(state, data)
-      state.fruitless = { count: data.stillOver ? state.fruitless.count + 1 : 0, thisTurn: data.stillOver }
+      state.fruitless.thisTurn = false
+      state.mustBeUnder = data.threshold ?? Number.POSITIVE_INFINITY
+      if (data.stillOver) judgeCompaction(state, true)
       break
     case "compaction.failed":
       if (data.trigger === "manual" || data.error.code === "interrupted") break
       state.fruitless = { count: state.fruitless.count + 1, thisTurn: true }
       break
   }
+}
+
+function judgeCompaction(state: SessionState, fruitless: boolean): void {
+  state.fruitless = { count: fruitless ? state.fruitless.count + 1 : 0, thisTurn: fruitless }
+  state.mustBeUnder = undefined
 }
 
 /** Keeps the most recent path last. */

@@ -62,6 +62,8 @@ export class SessionState {
   compactions = 0
   /** Compactions in a row that failed or freed too little, and whether one was in this turn. */
   fruitless = { count: 0, thisTurn: false }
+  /** The threshold that the first usage after a compaction must be under, for it to have borne fruit. */
+  mustBeUnder?: number
   /** The last reported usage less our estimate at that time. */
   drift = 0
   /** Derived from the rest by `prefixOf`, and dropped whenever that changes. */

@@ -6,7 +6,8 @@ import { buildRequest } from "../log/request.ts"
 import type { SessionState } from "../log/state.ts"
 import type { SessionFrame } from "../services/context.ts"
 import { costOf, modelName, resolveModel } from "../services/models.ts"
-import { canCompact, compact, compactIfDue } from "./compaction.ts"
+import { fixedCost } from "./budget.ts"
+import { canCompact, compact, compactIfDue, warnStillFull } from "./compaction.ts"
 import { configure } from "./configure.ts"
 import { callModel, type Watcher } from "./model-call.ts"
 
@@ -24,7 +25,8 @@ export async function nextAnswer(frame: SessionFrame): Promise<ModelAnswer> {
   if (first.shown) throw tooLong(`Run /compact, then go on. The provider said: ${first.overflow}`)
   if (!canCompact(frame)) {
     const why = frame.instance.slots.compactor ? "There is no earlier history to compact" : "The stack has no compactor"
-    throw tooLong(`${why}, so send less or use a larger model. The provider said: ${first.overflow}`)
+    const largest = `The largest fixed part is ${fixedCost(frame).largest}.`
+    throw tooLong(`${why}, so send less or use a larger model. ${largest} The provider said: ${first.overflow}`)
   }
   await compact(frame, "overflow").catch((error) => {
     throw error instanceof Halt ? error : tooLong(`Compacting failed: ${messageOf(error)}`)
@@ -42,21 +44,26 @@ async function ask(frame: SessionFrame): Promise<ModelAnswer | { overflow: strin
   const model = resolveModel(instance, log.state.config?.model ?? modelName(frame))
   const { name, prices } = model.info
   let streamed = ""
+  let shown = false
   const watcher: Watcher = {
     onEvent(event) {
       if (event.type === "text") streamed += event.text
       if (event.type === "call") log.emit({ type: "delta.call", session: log.id, data: { name: event.name } })
       if (event.type !== "text" && event.type !== "reasoning") return
+      shown ||= event.text !== ""
       log.emit({ type: `delta.${event.type}`, session: log.id, data: { text: event.text } })
     },
     onRetry() {
       streamed = ""
+      shown = false
     },
   }
   try {
     const { stop, usage, ...answer } = await callModel(frame, model, buildRequest(log.state), watcher)
     const content = withUniqueIds(log.state, answer.content)
+    const { count } = log.state.fruitless
     await log.append("assistant.message", { model: name, content, stop, usage, cost: costOf(usage, prices) })
+    if (log.state.fruitless.count > count) await warnStillFull(frame)
     return { content, stop, usage }
   } catch (error) {
     // The user has read it, so the model should know that it said it.
@@ -64,8 +71,7 @@ async function ask(frame: SessionFrame): Promise<ModelAnswer | { overflow: strin
       const content: AnswerContent = [{ type: "text", text: streamed }]
       await log.append("assistant.message", { model: name, content, stop: "interrupted", usage: NO_USAGE })
     }
-    if (error instanceof ModelError && error.kind === "overflow")
-      return { overflow: error.message, shown: streamed !== "" }
+    if (error instanceof ModelError && error.kind === "overflow") return { overflow: error.message, shown }
     throw error
   }
 }

@@ -7,6 +7,7 @@ import { estimateTokens } from "../text.ts"
 const RESERVE_TOKENS = 16_384
 const KEEP_TOKENS = 20_000
 const OUTPUT_CHARACTERS = 50_000
+const LEAST_OUTPUT_CHARACTERS = 1000
 /** Stands in until the session's first request is configured. */
 const ASSUMED_WINDOW = 128_000
 
@@ -22,12 +23,13 @@ export function budgetOf({ instance, log }: SessionFrame): Budget {
   const { reserveTokens, keepTokens } = instance.config.compaction ?? {}
   const scaled = (configured: number | undefined, usual: number): number =>
     Math.floor(configured === undefined ? Math.min(usual, window / 4) : Math.min(configured, window / 2))
+  // At four characters a token, one result gets an eighth of the window, and a round's results three tenths.
+  const share = Math.max(LEAST_OUTPUT_CHARACTERS, (window * 1.2) / (log.state.round?.calls.size ?? 1))
   return {
     window,
     threshold: window - scaled(reserveTokens, RESERVE_TOKENS),
     keep: scaled(keepTokens, KEEP_TOKENS),
-    // An eighth of the window, at four characters a token.
-    outputLimit: Math.min(OUTPUT_CHARACTERS, Math.floor(window / 2)),
+    outputLimit: Math.floor(Math.min(OUTPUT_CHARACTERS, window / 2, share)),
   }
 }
 

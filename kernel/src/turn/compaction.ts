@@ -1,17 +1,20 @@
 // The kernel decides when to compact and checks the result. The compactor decides what.
 import type { SessionContext } from "../contracts/context.ts"
-import type { Compaction, CompactionInput, Compactor, Group } from "../contracts/slots.ts"
-import { blame, describeError, Halt, messageOf, TenonError } from "../errors.ts"
+import type { EventData } from "../contracts/events.ts"
+import type { Compaction, CompactionInput, Compactor } from "../contracts/slots.ts"
+import { Halt, messageOf, TenonError } from "../errors.ts"
 import { messageTokens, summaryMessage, sumTokens } from "../log/history.ts"
 import { buildRequest, contextTokens, prefixOf } from "../log/request.ts"
 import type { SessionState } from "../log/state.ts"
 import { makeSessionContext, type SessionFrame } from "../services/context.ts"
-import { abortable, childController } from "../signals.ts"
-import { estimateTokens } from "../text.ts"
+import { abortable, childController, haltOf } from "../signals.ts"
+import { estimateTokens, redact } from "../text.ts"
 import { budgetOf, fixedCost } from "./budget.ts"
+import { isPrompt, planCut } from "./cut.ts"
 
-const MOST_SUMMARY_TOKENS = 12_000
 const MOST_FRUITLESS = 3
+/** With less of the window than this free under the threshold, the next step would compact again. */
+const LEAST_GAIN = 0.02
 const DEFAULT_TIMEOUT_SECONDS = 60
 /** A compaction that leaves less of the window than this for the answer is of no use. */
 const LEAST_FREE_TOKENS = 256
@@ -32,7 +35,7 @@ export async function compactIfDue(frame: SessionFrame): Promise<void> {
   }
   if (!canCompact(frame) || state.fruitless.thisTurn || state.fruitless.count >= MOST_FRUITLESS) return
   await compact(frame, "threshold").catch((error) => {
-    if (error instanceof Halt) throw error
+    if (error instanceof Halt || (error instanceof TenonError && error.code === "storage")) throw error
   })
 }
 
@@ -42,70 +45,64 @@ export async function compact(
   focus?: string,
 ): Promise<{ tokensBefore: number; tokensAfter: number }> {
   const { instance, log } = frame
+  const { state } = log
   const { compactor } = instance.slots
   if (!compactor) throw new TenonError("config", "Nothing can compact: no plugin fills compactor.")
-  if (!canCompact(frame)) throw new TenonError("invalid", "There is nothing to compact yet.")
+  if (trigger === "manual" && state.groups.length < 2)
+    throw new TenonError("invalid", "There is nothing to compact yet.")
   const plugin = instance.fillerOf("compactor")
-  const { state } = log
-  const { window, threshold, keep } = budgetOf(frame)
+  const { window, threshold } = budgetOf(frame)
   const groups = [...state.groups]
   const tokensBefore = contextTokens(state)
   const files = { read: [...state.files.read], modified: [...state.files.modified] }
   const fileList = listFiles(files, Math.min(4000, window / 16))
-  const fixed = fixedCost(frame)
-  // The tail and the summary leave part of the room free, or the next round would compact again.
-  const room = Math.max(0, threshold - fixed.tokens - estimateTokens(fileList))
-  const input: CompactionInput = {
+  // A copy, so that a compactor cannot change the history by changing its input.
+  const input: CompactionInput = structuredClone({
     groups,
-    keepFrom: suggestCut(groups, Math.min(keep, room * 0.45), room * 0.65),
+    ...planCut(frame, trigger, estimateTokens(fileList)),
     previous: state.compaction && { summary: state.compaction.summary, details: state.compaction.details },
-    summaryTokens: Math.max(100, Math.floor(Math.min(MOST_SUMMARY_TOKENS, room * 0.3))),
     contextWindow: window,
     request: buildRequest(state),
     requestTokens: tokensBefore,
     trigger,
     focus: focus?.trim() || undefined,
-  }
+  })
   await log.append("compaction.started", { trigger })
+  let result: EventData<"compaction.completed">
   try {
-    const { summary, keepFrom, details } = await blame(plugin, "to compact", async () =>
-      checked(await runWatched(frame, plugin, compactor, { ...input, groups: [...groups] }), groups.length),
-    )
+    const { summary, keepFrom, details } = checked(await runWatched(frame, plugin, compactor, input), groups.length)
     const keepFromSeq = groups[keepFrom]?.seq ?? (groups.at(-1)?.seq ?? 0) + 1
     const tokensAfter = tokensWith(state, { summary, fileList, keepFromSeq })
     if (tokensAfter > window - LEAST_FREE_TOKENS) {
-      const problem = `The result of compactor "${plugin}" takes about ${tokensAfter} tokens of a window of ${window}.`
-      throw new TenonError("overflow", problem)
+      const problem = `its result takes about ${tokensAfter} tokens of a window of ${window}.`
+      throw new TenonError("overflow", `${problem} The largest fixed part is ${fixedCost(frame).largest}.`)
     }
-    const stillOver = tokensAfter > threshold
-    const result = { summary, details, keepFromSeq, files, fileList, tokensBefore, tokensAfter, stillOver }
-    await log.append("compaction.completed", { trigger, compactor: plugin, ...result })
-    if (stillOver && state.fruitless.count === 1) {
-      const message = `The context is still nearly full after compacting. The largest fixed part is ${fixed.largest}.`
-      await log.append("notice", {
-        level: "warning",
-        message,
-        remedy: "Shorten it, or use a model with a larger window.",
-      })
-    }
-    return { tokensBefore, tokensAfter }
-  } catch (error) {
-    const failure = error instanceof Halt ? { code: "interrupted", message: messageOf(error) } : describeError(error)
-    await log.append("compaction.failed", { trigger, error: failure })
-    throw error
+    const stillOver = tokensAfter > threshold - window * LEAST_GAIN
+    const sizes = { tokensBefore, tokensAfter, stillOver, threshold }
+    result = { trigger, compactor: plugin, summary, details, keepFromSeq, files, fileList, ...sizes }
+  } catch (cause) {
+    const halt = frame.signal.aborted ? haltOf(frame.signal) : cause instanceof Halt ? cause : undefined
+    const message = redact(`Plugin "${plugin}" failed to compact: ${messageOf(cause)}`, instance.secrets)
+    const code = cause instanceof TenonError && cause.code !== "internal" ? cause.code : "plugin"
+    const error = halt ? { code: "interrupted", message: halt.message } : { code, message }
+    await log.append("compaction.failed", { trigger, error })
+    throw halt ?? new TenonError(code, message, { cause })
   }
+  await log.append("compaction.completed", result)
+  if (result.stillOver) await warnStillFull(frame)
+  const newest = groups.at(-1)
+  if (trigger !== "manual" && newest && isPrompt(newest) && newest.seq < result.keepFromSeq) {
+    const message = `Your message (about ${newest.tokens} tokens) was compacted too, so the model may not see all of it.`
+    await log.append("notice", { level: "warning", message, remedy: "Put long text in a file, and name the file." })
+  }
+  return { tokensBefore, tokensAfter: result.tokensAfter }
 }
 
-/** The longest tail within `keep`. The last group may exceed that, up to `most`. */
-function suggestCut(groups: readonly Group[], keep: number, most: number): number {
-  let from = groups.length
-  for (let tokens = 0; from > 0; from--) {
-    tokens += groups[from - 1]?.tokens ?? 0
-    if (tokens > (from === groups.length ? most : keep)) return from
-  }
-  // All of it fits, so the user or the provider asked for this: keep the last turn, or else the last group.
-  const turn = groups.findLastIndex(({ messages: [first] }) => first?.role === "user" && first.source === undefined)
-  return turn > 0 ? turn : Math.max(1, groups.length - 1)
+/** Speaks once for a run of compactions that freed too little. */
+export async function warnStillFull(frame: SessionFrame): Promise<void> {
+  if (frame.log.state.fruitless.count !== 1) return
+  const message = `The context is still nearly full after compacting. The largest fixed part is ${fixedCost(frame).largest}.`
+  await frame.log.append("notice", { level: "warning", message, remedy: "Shorten it, or use a larger model." })
 }
 
 function checked(result: Compaction | undefined, groups: number): Compaction {
@@ -113,6 +110,8 @@ function checked(result: Compaction | undefined, groups: number): Compaction {
   if (!Number.isInteger(result.keepFrom) || result.keepFrom < 1 || result.keepFrom > groups) {
     throw new Error(`its keepFrom is ${result.keepFrom}, but must be a whole number from 1 to ${groups}.`)
   }
+  // It is stored as JSON, and a cycle in it is the compactor's fault.
+  JSON.stringify(result.details)
   return result
 }
 
@@ -145,7 +144,11 @@ async function runWatched(
     })
   }
   const work = (async () => compactor.compact(input, { ...context, session: { ...context.session, complete } }))()
-  return await abortable(work, controller.signal).finally(() => clearTimeout(timer))
+  return await abortable(work, controller.signal).finally(() => {
+    clearTimeout(timer)
+    // Ends any model call that the compactor left running.
+    controller.abort(new Halt("interrupted"))
+  })
 }
 
 /** The most recent paths that fit, and a count of the others. */
