@@ -112,6 +112,7 @@ export { type Agent, type AgentOptions, createAgent } from "./agent/create-agent
 export type { AgentSession } from "./agent/session.ts"
 export { definePlugin, defineTool, jsonSchemaParameters } from "./define.ts"
 export { type FileChange, fileChangeListeners, type HiddenFolder, hiddenFolders } from "./lists.ts"
+export { clipTokens, type KeptMessages, keepUserMessages, userText } from "./support/compaction.ts"
 export { decodeText, writeFileAtomic } from "./support/files.ts"
 export { tryLock, withFileLock } from "./support/lock.ts"
 export {

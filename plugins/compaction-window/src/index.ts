@@ -1,3 +1,7 @@
 import { definePlugin } from "@tenon/sdk"
 
-export default definePlugin({ name: "compaction-window", description: "Compacts with no model." })
+export default definePlugin({
+  name: "compaction-window",
+  description: "Compacts with no model.",
+  slots: { compactor: { compact: async (input, context) => (await import("./compact.ts")).compact(input, context) } },
+})

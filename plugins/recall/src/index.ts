@@ -1,3 +1,23 @@
-import { definePlugin } from "@tenon/sdk"
+import { definePlugin, defineTool, z } from "@tenon/sdk"
 
-export default definePlugin({ name: "recall", description: "Searches a session's compacted history." })
+const MOST_QUERY_CHARACTERS = 2000
+
+export default definePlugin({
+  name: "recall",
+  description: "Searches a session's compacted history.",
+  tools: [
+    defineTool({
+      name: "recall",
+      description:
+        'Search the compacted part of this session for exact text or keywords. Give a place, such as "event 12 line 1", to read on from there.',
+      parameters: z.object({ query: z.string().trim().min(1).max(MOST_QUERY_CHARACTERS) }),
+      profiles: ["standard", "minimal", "exec", "plan"],
+      readOnly: true,
+      resumable: true,
+      available: ({ session }) => session.compactions > 0,
+      effects: () => [],
+      run: async ({ query }, { session, outputLimit }) =>
+        (await import("./recall.ts")).recall(await session.events(), query, outputLimit),
+    }),
+  ],
+})

@@ -1,0 +1,82 @@
+// Turns hits into excerpts with their place, within the output limit.
+import type { StoredEvent } from "@tenon/sdk"
+import { compactedEntries, type Entry } from "./history.ts"
+import { exactHits, type Hit, wordHits } from "./search.ts"
+
+const MOST_EXCERPTS = 10
+/** Matches by words fill the list only up to here, because they are often beside the point. */
+const MOST_WITH_WORDS = 6
+const AROUND = 240
+const FOOTER_CHARACTERS = 120
+const PLACE = /^\[?event (\d+)(?:,? line (\d+))?(?:,? column (\d+))?\]?$/i
+
+export function recall(log: readonly StoredEvent[], query: string, outputLimit: number): string {
+  const entries = compactedEntries(log)
+  const room = outputLimit - FOOTER_CHARACTERS
+  const [, seq, line = "1", column = "1"] = PLACE.exec(query) ?? []
+  const named = entries.find((entry) => entry.seq === Number(seq))
+  if (named) return readFrom(named, Number(line), Number(column), room)
+
+  const page = new Page(room)
+  const text = /^(["'`])(.*\S.*)\1$/s.exec(query)?.[2]?.trim() ?? query
+  const more = page.add(exactHits(entries, text), "exact", MOST_EXCERPTS)
+  if (more === 0 && page.excerpts.length < MOST_WITH_WORDS) page.add(wordHits(entries, text), "words", MOST_WITH_WORDS)
+  if (page.excerpts.length === 0) return "Nothing in the compacted history matches. Try other words, or fewer."
+  const footer = more > 0 ? [`Up to ${more} more exact matches. Add words to narrow the search.`] : []
+  return [...page.excerpts, ...footer].join("\n\n").toWellFormed()
+}
+
+class Page {
+  readonly excerpts: string[] = []
+  readonly #shown: { entry: Entry; from: number; to: number; text: string }[] = []
+  #room: number
+
+  constructor(room: number) {
+    this.#room = room
+  }
+
+  /** Returns how many hits found no room. */
+  add(hits: readonly Hit[], kind: string, most: number): number {
+    for (const [index, { entry, start, end }] of hits.entries()) {
+      const [from, to] = surroundings(entry.text, start, end)
+      const text = entry.text.slice(from, to)
+      const covered = this.#shown.some((one) =>
+        one.entry === entry ? one.from <= start && end <= one.to : one.text === text,
+      )
+      if (covered) continue
+      const excerpt = `[${placeOf(entry, from)}] ${entry.label} (${kind})\n${text}`
+      const full = this.excerpts.length >= most || excerpt.length > this.#room
+      if (full && this.excerpts.length > 0) return hits.length - index
+      this.excerpts.push(excerpt.slice(0, this.#room))
+      this.#shown.push({ entry, from, to, text })
+      this.#room -= excerpt.length + 2
+    }
+    return 0
+  }
+}
+
+/** Whole lines around the match, where lines are short enough. */
+function surroundings(text: string, start: number, end: number): [number, number] {
+  const [from, to] = [Math.max(0, start - AROUND), Math.min(text.length, end + AROUND)]
+  const [firstBreak, lastBreak] = [text.indexOf("\n", from), text.lastIndexOf("\n", to)]
+  return [
+    from > 0 && firstBreak >= 0 && firstBreak < start ? firstBreak + 1 : from,
+    to < text.length && lastBreak >= end ? lastBreak : to,
+  ]
+}
+
+function placeOf({ seq, text }: Entry, offset: number): string {
+  const lines = text.slice(0, offset).split("\n")
+  const column = lines.at(-1)?.length ?? 0
+  return `event ${seq} line ${lines.length}${column > 0 ? ` column ${column + 1}` : ""}`
+}
+
+function readFrom(entry: Entry, line: number, column: number, room: number): string {
+  const before = entry.text.split("\n").slice(0, Math.max(0, line - 1))
+  const from = before.reduce((sum, { length }) => sum + length + 1, Math.max(0, column - 1))
+  if (from >= entry.text.length) return `That is past the end, which is at ${placeOf(entry, entry.text.length)}.`
+  const head = `[${placeOf(entry, from)}] ${entry.label}\n`
+  const to = from + room - head.length
+  const footer = to < entry.text.length ? `\n\nIt goes on at "${placeOf(entry, to)}".` : ""
+  return (head + entry.text.slice(from, to) + footer).toWellFormed()
+}
