@@ -1,3 +1,48 @@
-import { definePlugin } from "@tenon/sdk"
+import { definePlugin, jsonLine } from "@tenon/sdk"
+import { createPolicy } from "./policy.ts"
 
-export default definePlugin({ name: "permission-rules", description: "The rule-based permission policy." })
+const json = { type: "boolean", description: "Print JSON." } as const
+
+export default definePlugin({
+  name: "permission-rules",
+  description: "The rule-based permission policy.",
+  slots: { permissionPolicy: createPolicy },
+  diagnose: async (context) => (await import("./diagnose.ts")).diagnose(context),
+  commands: [
+    {
+      name: "grants",
+      description: 'List or revoke what "always" has allowed in this project.',
+      usage: "[revoke ID|all] [expire ID|all WHEN]",
+      grantsRights: true,
+      async run(args, context) {
+        const { manageGrants } = await import("./manage-grants.ts")
+        const { lines, grants } = await manageGrants(args.split(/\s+/).filter(Boolean), context)
+        return { text: lines.join("\n"), data: grants }
+      },
+    },
+  ],
+  cli: [
+    {
+      name: "grants",
+      description: 'List, revoke or expire what "always" has allowed in this project.',
+      usage: "[list]\nrevoke ID...|all\nexpire ID...|all 30m|12h|7d|DATE|never",
+      flags: { json, all: { type: "boolean", description: "Revoke or expire every grant of this project." } },
+      async run({ args, flags, print }, context) {
+        const { manageGrants } = await import("./manage-grants.ts")
+        const takesAll = flags.all && args.length > 0 && args[0] !== "list"
+        const { lines, grants } = await manageGrants(takesAll ? args.toSpliced(1, 0, "all") : args, context)
+        for (const line of flags.json ? [jsonLine(grants)] : lines) print(line)
+      },
+    },
+    {
+      name: "policy",
+      description: "Explain whether something would be allowed, and by which rule.",
+      usage: "check ACTION RESOURCE",
+      flags: { json },
+      async run({ args, flags, print }, context) {
+        const { explain } = await import("./explain.ts")
+        for (const line of await explain(args, flags.json === true, context)) print(line)
+      },
+    },
+  ],
+})
