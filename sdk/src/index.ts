@@ -102,6 +102,7 @@ export {
   ModelError,
   messageOf,
   messageTokens,
+  redact,
   rewoundSeqs,
   secretVariables,
   TenonError,
