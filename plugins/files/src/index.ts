@@ -1,3 +1,68 @@
-import { definePlugin } from "@tenon/sdk"
+import { definePlugin, defineTool, type Tool, z } from "@tenon/sdk"
+import { Approvals } from "./approvals.ts"
+import type { Planner } from "./change.ts"
+import { KnownVersions } from "./known-versions.ts"
 
-export default definePlugin({ name: "files", description: "The tools read, write and edit." })
+const path = z.string().refine((text) => text !== "" && !text.includes("\0"), "must be the path of a file")
+// Not `int()`, whose bounds would be sent in every request.
+const count = (least: number): z.ZodOptional<z.ZodNumber> =>
+  z
+    .number()
+    .refine((value) => Number.isInteger(value) && value >= least, `must be a whole number, ${least} or more`)
+    .optional()
+
+export default definePlugin({
+  name: "files",
+  description: "The tools read, write and edit.",
+  setup() {
+    const approvals = new Approvals()
+    const known = new KnownVersions()
+
+    const changing = <Args extends { readonly path: string }>(
+      planner: (args: Args) => Promise<Planner>,
+    ): Pick<Tool<Args>, "profiles" | "effects" | "run"> => ({
+      profiles: ["standard", "minimal"],
+      effects: (args, context) =>
+        approvals.request("edit", args.path, context, async (target) =>
+          (await import("./change.ts")).previewChange(target, await planner(args), known, context),
+        ),
+      run: async (args, context) =>
+        (await import("./change.ts")).applyChange(
+          approvals.confirm(args.path, context),
+          await planner(args),
+          known,
+          context,
+        ),
+    })
+
+    const read = defineTool({
+      name: "read",
+      description: "Read a text file (as numbered lines), an image or a folder. offset: first line; limit: line count.",
+      parameters: z.object({ path, offset: count(0), limit: count(1) }),
+      profiles: ["standard", "minimal", "plan"],
+      readOnly: true,
+      effects: (args, context) => approvals.request("read", args.path, context),
+      run: async (args, context) =>
+        (await import("./read.ts")).read(approvals.confirm(args.path, context), args, known, context),
+    })
+
+    const writing = z.object({ path, content: z.string() })
+    const write = defineTool({
+      name: "write",
+      description: "Create a file and its folders, or replace all of its content.",
+      parameters: writing,
+      ...changing(async (args: z.infer<typeof writing>) => (await import("./write.ts")).planWrite(args.content)),
+    })
+
+    const editing = z.object({ path, old: z.string(), new: z.string(), all: z.boolean().optional() })
+    const edit = defineTool({
+      name: "edit",
+      description: "Replace exact text in a file. old must occur once, unless all is true. Leave out line numbers.",
+      guidance: "Look at a file before you edit it, and keep each edit small.",
+      parameters: editing,
+      ...changing(async (args: z.infer<typeof editing>) => (await import("./edit.ts")).planEdit(args)),
+    })
+
+    return { tools: [read, write, edit] }
+  },
+})

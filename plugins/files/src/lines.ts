@@ -1,0 +1,84 @@
+// Pages through a file of any size with one buffer.
+import { isUtf8 } from "node:buffer"
+import { readSync } from "node:fs"
+import { setImmediate as breathe } from "node:timers/promises"
+
+const CHUNK = 64 * 1024
+const CHUNKS_BETWEEN_BREATHS = 64
+const LINE_FEED = 10
+
+export interface PageRequest {
+  readonly first: number
+  readonly count: number
+  /** In characters, for the whole page. */
+  readonly budget: number
+  /** In bytes. The rest of a longer line is left out. */
+  readonly longestLine: number
+}
+
+export interface Page {
+  readonly lines: readonly string[]
+  /** How many lines the file has, if the page reached its end. */
+  readonly total?: number
+}
+
+/** Each chunk is valid until the next is asked for. UTF-16 comes as UTF-8. */
+export async function* chunksOf(
+  file: number,
+  encoding: "bytes" | "utf-16le" | "utf-16be",
+  signal: AbortSignal,
+): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(CHUNK)
+  const decoder = encoding === "bytes" ? undefined : new TextDecoder(encoding)
+  for (let position = 0, chunks = 1; ; chunks++) {
+    const size = readSync(file, buffer, 0, CHUNK, position)
+    if (size === 0) return
+    position += size
+    const chunk = size === CHUNK ? buffer : buffer.subarray(0, size)
+    yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk
+    if (chunks % CHUNKS_BETWEEN_BREATHS === 0) await breathe()
+    signal.throwIfAborted()
+  }
+}
+
+export async function readPage(chunks: AsyncIterable<Buffer>, request: PageRequest): Promise<Page> {
+  const { first, count, budget, longestLine } = request
+  const lines: string[] = []
+  const kept = Buffer.allocUnsafe(longestLine)
+  let [number, length, used] = [1, 0, 0]
+
+  /** False if the line no longer fits. */
+  const takeLine = (): boolean => {
+    const cut = length - longestLine
+    const text = decodeLine(kept.subarray(0, length), cut > 0)
+    const line = `${number}\t${text}${cut > 0 ? ` [line cut: ${cut} more bytes]` : ""}`
+    used += line.length + 1
+    if (used > budget && lines.length > 0) return false
+    lines.push(line)
+    return true
+  }
+
+  for await (const chunk of chunks) {
+    for (let start = 0; start < chunk.length; ) {
+      if (lines.length === count) return { lines }
+      const feed = chunk.indexOf(LINE_FEED, start)
+      const end = feed === -1 ? chunk.length : feed
+      if (number >= first && length < longestLine) chunk.copy(kept, length, start, end)
+      length += end - start
+      if (feed === -1) break
+      if (number >= first && !takeLine()) return { lines }
+      number++
+      length = 0
+      start = feed + 1
+    }
+  }
+  if (length === 0) return { lines, total: number - 1 }
+  return number >= first && !takeLine() ? { lines } : { lines, total: number }
+}
+
+function decodeLine(bytes: Buffer, isCut: boolean): string {
+  // A cut may fall up to three bytes into a character.
+  const whole = (isCut ? [0, 1, 2, 3] : [0]).map((drop) => bytes.subarray(0, bytes.length - drop)).find(isUtf8)
+  const text = whole ? whole.toString() : new TextDecoder("windows-1252").decode(bytes)
+  return text.replace(/^\uFEFF|\r$/g, "")
+}

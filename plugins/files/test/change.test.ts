@@ -1,0 +1,170 @@
+import { chmodSync, existsSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { definePlugin, fileChangeListeners } from "@tenon/sdk"
+import { allowAll, dataOf, policy } from "@tenon/testkit/support"
+import { applyPatch } from "diff"
+import * as fc from "fast-check"
+import { expect, test } from "vitest"
+import { unifiedDiff } from "../src/diff.ts"
+import { planEdit } from "../src/edit.ts"
+import { toolSession } from "./support.ts"
+
+const askToEdit = policy(({ action }) => ({ effect: action === "read" ? "allow" : "ask" }))
+const parking = { plugins: [askToEdit], onAsk: "park" }
+const lastResult = async (session) => dataOf(await session.events(), "tool.finished").at(-1)
+
+test("T1: an edit keeps CRLF, the BOM and the mode, and adds none", async () => {
+  const { use, at, bytes } = await toolSession({ "a.sh": "\uFEFFone\r\ntwo\r\nthree", "b.sh": "one\ntwo\n" })
+  chmodSync(at("a.sh"), 0o755)
+  const result = await use("edit", { path: "a.sh", old: "one\ntwo", new: "1\n2\n$& 2½" })
+  expect(bytes("a.sh").toString()).toBe("\uFEFF1\r\n2\r\n$& 2½\r\nthree")
+  expect(statSync(at("a.sh")).mode & 0o777).toBe(0o755)
+  expect(result.files.modified).toEqual(["a.sh"])
+  expect(result.details.diff).toMatch(/^--- a.sh\n\+\+\+ a.sh\n@@ .*\n-one\n-two\n\+1\n/)
+  await use("edit", { path: "b.sh", old: "one\r\ntwo", new: "1\r\n2" })
+  expect(bytes("b.sh").toString()).toBe("1\n2\n")
+})
+
+test("T2: bytes that are not UTF-8 stay as they are", async () => {
+  const latin = (text) => Buffer.from(text, "latin1")
+  const mixed = Buffer.concat([Buffer.from("é old "), latin("\xe9")])
+  const { use, bytes } = await toolSession({ a: latin("caf\xe9 \x80\x81 old\n"), mixed })
+  await use("edit", { path: "a", old: "old", new: "thé" })
+  expect((await use("edit", { path: "a", old: "café", new: "😀" })).isError).toBe(true)
+  expect(bytes("a")).toEqual(latin("caf\xe9 \x80\x81 th\xe9\n"))
+  expect((await use("edit", { path: "mixed", old: "old", new: "é" })).isError).toBe(true)
+  expect(bytes("mixed")).toEqual(mixed)
+})
+
+test("T3: two edits to one file in one message both land, in order", async () => {
+  const { steps, session, bytes } = await toolSession({ a: "one" })
+  const edit = (old, next) => ({ name: "edit", input: { path: "a", old, new: next } })
+  steps.push({ calls: [edit("one", "two"), edit("two", "three")] })
+  await session.run("go")
+  expect(bytes("a").toString()).toBe("three")
+})
+
+test("UTF-16 stays UTF-16, through edit and write", async () => {
+  const wide = (text) => Buffer.from(`\uFEFF${text}`, "utf16le")
+  const { use, bytes } = await toolSession({ le: wide("a\r\nb\r\n"), be: wide("a\nb").swap16() })
+  await use("write", { path: "le", content: "x\n😀\n" })
+  await use("edit", { path: "be", old: "b", new: "é" })
+  expect([bytes("le"), bytes("be")]).toEqual([wide("x\r\n😀\r\n"), wide("a\né").swap16()])
+})
+
+test("whatever the line ends, an edit is a plain replacement, and its diff applies", async () => {
+  const text = (...parts) => fc.array(fc.constantFrom(...parts), { maxLength: 12 }).map((list) => list.join(""))
+  const lf = (given) => given.replaceAll("\r\n", "\n")
+  const cases = [text("a", "b", "\n", "\r\n"), fc.constantFrom("a", "a\n", "\nb", "\n"), text("c", "a", "\n")]
+  await fc.assert(
+    fc.asyncProperty(...cases, async (content, old, next) => {
+      fc.pre(lf(content).includes(old) && old !== next)
+      const before = Buffer.from(content)
+      const { after } = await planEdit({ old, new: next, all: true })({ target: { name: "f" }, before })
+      expect(lf(after.toString())).toBe(lf(content).replaceAll(old, next))
+      if (!content.includes("\r")) expect(after.includes("\r")).toBe(false)
+      if (content.includes("\r") && !/(?<!\r)\n/.test(content)) expect(after.toString()).not.toMatch(/(?<!\r)\n/)
+      expect(applyPatch(lf(content), unifiedDiff("f", before, after))).toBe(lf(after.toString()))
+    }),
+    { seed: 1, numRuns: 300 },
+  )
+})
+
+test("a rewrite too large for the differ still has a diff that applies", () => {
+  const file = (word) => `same\n${Array.from({ length: 1500 }, (_, n) => `${word}${n}\n`).join("")}end`
+  expect(applyPatch(file("a"), unifiedDiff("f", Buffer.from(file("a")), Buffer.from(file("b"))))).toBe(file("b"))
+})
+
+test("a miss shows the nearest match, and an ambiguous edit says where", async () => {
+  const { use, bytes } = await toolSession({ a: "x = 1\nfunction total(items) {\n\treturn 0\n}\nx = 1\n" })
+  const edit = async (old, more) => (await use("edit", { path: "a", old, new: "y", ...more })).text
+  expect(await edit("function total(items) {\n  return 0")).toContain(
+    "whitespace:\n2\tfunction total(items) {\n3\t\treturn 0",
+  )
+  expect(await edit("function totals(item) {")).toContain("match:\n2\tfunction total(items) {")
+  expect(await edit("x = 1")).toContain("2 times in a, at lines 1, 5")
+  expect(await edit("")).toContain("old is empty")
+  await edit("x = 1", { all: true })
+  expect(bytes("a").toString()).toMatch(/^y\n.*\ny\n$/s)
+})
+
+test("a miss does not quote a file that may not be read", async () => {
+  const noReading = policy(({ action }) => ({ effect: action === "read" ? "deny" : "allow" }))
+  const { use } = await toolSession({ ".env": "PASSWORD=hunter2" }, { plugins: [noReading] })
+  expect((await use("edit", { path: ".env", old: "PASSWORD=x", new: "y" })).text).not.toContain("hunter2")
+})
+
+test("write does not overwrite a change that the model has not seen", async () => {
+  const { use, at, bytes } = await toolSession({ a: "one two" })
+  await use("read", { path: "a" })
+  writeFileSync(at("a"), "ONE two")
+  await use("edit", { path: "a", old: "two", new: "2" })
+  expect((await use("write", { path: "a", content: "mine" })).text).toContain("changed on disk")
+  expect(bytes("a").toString()).toBe("ONE 2")
+  await use("read", { path: "a" })
+  for (const content of ["mine", "again"]) expect((await use("write", { path: "a", content })).isError).toBe(false)
+})
+
+test("write makes folders, goes through a link, and refuses what is read-only or no file", async () => {
+  const { use, at, bytes } = await toolSession({ locked: "keep" })
+  symlinkSync("deep/er/new", at("link"))
+  await use("write", { path: "link", content: "hi" })
+  expect([bytes("deep/er/new").toString(), readlinkSync(at("link"))]).toEqual(["hi", "deep/er/new"])
+  expect(readdirSync(at("deep/er"))).toEqual(["new"])
+  chmodSync(at("locked"), 0o444)
+  for (const [path, why] of Object.entries({ locked: "read-only", deep: "folder", "locked/x": "is a file" })) {
+    expect((await use("write", { path, content: "x" })).text).toContain(why)
+  }
+})
+
+test("P5: a write through a link out of the project is judged by its real path", async () => {
+  const { use, at, root, session } = await toolSession({}, parking)
+  symlinkSync(root, at("vendor"))
+  await use("write", { path: "vendor/new.txt", content: "hi\n" })
+  await session.resume({ reply: "once" })
+  const resources = [join(root, "new.txt")]
+  expect(dataOf(await session.events(), "permission.asked")).toMatchObject([
+    { action: "external", resources },
+    { action: "edit", resources, preview: { kind: "diff", text: expect.stringContaining("\n+hi\n") } },
+  ])
+})
+
+test("a file that changed while its request was parked is left alone", async () => {
+  const { use, at, bytes, session } = await toolSession({ a: "one", b: "one" }, parking)
+  for (const path of ["a", "b"]) {
+    await use("write", { path, content: "model" })
+    if (path === "a") writeFileSync(at(path), "user")
+    await session.resume({ reply: "once" })
+    expect((await lastResult(session)).isError).toBe(path === "a")
+  }
+  expect([bytes("a").toString(), bytes("b").toString()]).toEqual(["user", "model"])
+})
+
+test("a link that is swapped after the decision is refused", async () => {
+  let swap = () => {}
+  const swapping = policy(() => {
+    swap()
+    return { effect: "allow" }
+  })
+  const { use, at, bytes } = await toolSession({ a: "a", secret: "secret" }, { plugins: [swapping] })
+  const point = (target) => {
+    rmSync(at("link"), { force: true })
+    symlinkSync(target, at("link"))
+  }
+  swap = () => point("secret")
+  for (const tool of ["read", "write"]) {
+    point("a")
+    expect((await use(tool, { path: "link", content: "x" })).text).toContain("now leads elsewhere")
+  }
+  expect(bytes("secret").toString()).toBe("secret")
+})
+
+test("a listener that throws stops the write", async () => {
+  const veto = definePlugin({
+    name: "veto",
+    setup: ({ contribute }) => contribute(fileChangeListeners, ({ after }) => Promise.reject(new Error(`no ${after}`))),
+  })
+  const { use, at } = await toolSession({}, { plugins: [allowAll, veto] })
+  expect((await use("write", { path: "a", content: "hi" })).text).toBe("no hi")
+  expect(existsSync(at("a"))).toBe(false)
+})
