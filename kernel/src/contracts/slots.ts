@@ -73,6 +73,8 @@ export interface CapabilityEntry {
   readonly aliases?: readonly string[]
   /** What using it needs. If the policy denies any of it, the entry is hidden. */
   readonly needs?: readonly PermissionQuery[]
+  /** The model can neither find nor activate it; a command or a pin can activate it. */
+  readonly userOnly?: boolean
 }
 
 export interface SearchHit {

@@ -5,15 +5,23 @@ import type { Capability, CapabilitySource, Tool } from "../contracts/plugin.ts"
 import type { CapabilityEntry, Searcher } from "../contracts/slots.ts"
 import { blame, messageOf, TenonError } from "../errors.ts"
 import { prefixOf } from "../log/request.ts"
+import { approvalKey } from "../log/state.ts"
 import { abortable } from "../signals.ts"
-import { type Frame, makeContext, makeSessionContext, needSession, profileOf } from "./context.ts"
+import { estimateTokens, redact } from "../text.ts"
+import { budgetOf } from "../turn/budget.ts"
+import { type Frame, makeContext, makeSessionContext, needSession, profileOf, type SessionFrame } from "./context.ts"
 import { decider } from "./decide.ts"
 import { authorize } from "./permissions.ts"
 
-/** What one profile may see, for as long as its sources return the same lists. */
+/** What one profile has, for as long as its sources return the same lists. */
 export interface Shelf {
   readonly lists: readonly (readonly CapabilityEntry[])[]
   readonly all: ReadonlyMap<string, CapabilityEntry>
+  view?: Promise<View>
+}
+
+/** The part of a shelf that the model may see. */
+interface View {
   readonly visible: ReadonlyMap<string, CapabilityEntry>
   readonly entries: readonly CapabilityEntry[]
   searcher?: Promise<Searcher>
@@ -21,6 +29,8 @@ export interface Shelf {
 }
 
 const NOTHING: readonly CapabilityEntry[] = []
+/** Activated content outlives every compaction, so it may fill only this share of the window. */
+const MOST_OF_WINDOW = 0.5
 
 const toolId = (tool: Tool): string => `tool:${tool.name.replaceAll("_", "-")}`
 
@@ -42,12 +52,16 @@ function screen(frame: Frame): (entry: CapabilityEntry) => Promise<string | unde
   }
 }
 
-async function shelfOf(frame: Frame, wait: boolean): Promise<Shelf> {
+/** `waitFor` says which kinds of source get a moment for what is still starting. */
+async function shelfOf(frame: Frame, waitFor: (kind: string) => boolean): Promise<Shelf> {
   const { instance, signal } = frame
   const lists = await Promise.all(
-    [...instance.catalog.sources.values()].map(async ({ plugin, value }) => {
+    [...instance.catalog.sources.values()].map(async ({ plugin, value }): Promise<readonly CapabilityEntry[]> => {
       try {
-        return await abortable((async () => value.list({ wait }, makeContext(frame, plugin)))(), signal)
+        const listing = (async () => value.list({ wait: waitFor(value.kind) }, makeContext(frame, plugin)))()
+        const list = await abortable(listing, signal)
+        if (!Array.isArray(list)) throw new Error("list() must return an array.")
+        return list
       } catch (error) {
         signal.throwIfAborted()
         instance.report({
@@ -61,19 +75,42 @@ async function shelfOf(frame: Frame, wait: boolean): Promise<Shelf> {
   )
   const profile = profileOf(frame).name
   const known = instance.shelves.get(profile)
-  if (known?.lists.every((list, index) => list === lists[index])) return known
+  if (known?.lists.every((list, index) => isSameList(list, lists[index]))) return known
   const tools = [...instance.catalog.tools.values()].flatMap(({ value: tool }) =>
     tool.discoverable
       ? [{ id: toolId(tool), name: tool.name, description: tool.description, aliases: tool.aliases }]
       : [],
   )
-  const all = new Map([...tools, ...lists.flat()].map((entry) => [entry.id, entry]))
-  const hidden = screen(frame)
-  const visible = new Map<string, CapabilityEntry>()
-  for (const [id, entry] of all) if ((await hidden(entry)) === undefined) visible.set(id, entry)
-  const shelf = { lists, all, visible, entries: [...visible.values()] }
+  const all = new Map<string, CapabilityEntry>()
+  for (const entry of [...tools, ...lists.flat()]) {
+    const sound = [entry?.id, entry?.name, entry?.description].every((field) => typeof field === "string")
+    if (sound && !all.has(entry.id)) all.set(entry.id, entry)
+    else {
+      const why = sound ? "another has the same id" : "it needs an id, a name and a description"
+      instance.report({ level: "warning", message: `The capability ${entry?.id ?? entry?.name} is left out: ${why}.` })
+    }
+  }
+  const shelf = { lists, all }
   instance.shelves.set(profile, shelf)
   return shelf
+}
+
+const isSameList = (one: readonly CapabilityEntry[], other: readonly CapabilityEntry[] | undefined): boolean =>
+  one === other || (one.length === other?.length && one.every((entry, index) => entry === other[index]))
+
+/** Callers that race share one view, and so one index. */
+async function viewOf(frame: Frame, wait: boolean): Promise<View> {
+  const shelf = await shelfOf(frame, () => wait)
+  const sift = async (): Promise<View> => {
+    const hidden = screen({ ...frame, signal: frame.instance.signal })
+    const visible = new Map<string, CapabilityEntry>()
+    for (const [id, entry] of shelf.all) {
+      if (!entry.userOnly && (await hidden(entry)) === undefined) visible.set(id, entry)
+    }
+    return { visible, entries: [...visible.values()] }
+  }
+  shelf.view ??= sift()
+  return abortable(shelf.view, frame.signal)
 }
 
 /** Finds the entries that a query names: as a whole, or by a word that can only be a name, such as `trace_path`. */
@@ -89,12 +126,16 @@ export function exactMatcher<Entry extends CapabilityEntry>(entries: readonly En
   }
   return (query) => {
     const words = query
-      .split(/[\s,;"'`()]+/)
+      .split(/[\s,;"'`()[\]<>*|“”‘’、，。？！]+/)
       .map((word) => word.slice(0, 200).replace(/[.?!:]+$/, ""))
       .filter(Boolean)
     const onlyNames = words.every((word) => byName.has(word.toLowerCase()))
     const names = onlyNames ? words : words.filter((word) => /[_:/.-]|[a-z][A-Z]/.test(word))
-    return [...new Set([query.trim(), ...names].flatMap((name) => byName.get(name.toLowerCase()) ?? []))]
+    const named = (name: string): Entry[] => {
+      const closeness = (entry: Entry): number => (entry.id === name ? 2 : entry.name === name ? 1 : 0)
+      return (byName.get(name.toLowerCase()) ?? []).toSorted((a, b) => closeness(b) - closeness(a))
+    }
+    return [...new Set([query.trim(), ...names].flatMap(named))]
   }
 }
 
@@ -120,9 +161,22 @@ export async function loadCapability(frame: Frame, id: string): Promise<Owned<Ca
 /** Throws, and logs the denial, unless the capability may be used now. */
 export async function assertUsable(frame: Frame, entry: CapabilityEntry): Promise<void> {
   const reason = await screen(frame)(entry)
-  if (reason === undefined) return
-  await frame.log?.append("capability.denied", { id: entry.id, reason })
-  throw new TenonError("denied", `${entry.id} is denied: ${reason}`)
+  if (reason !== undefined) await deny(frame, entry.id, reason)
+}
+
+async function deny(frame: Frame, id: string, reason: string): Promise<never> {
+  await frame.log?.append("capability.denied", { id, reason })
+  throw new TenonError("denied", `${id} is denied: ${reason}`)
+}
+
+async function loggingDenial<T>({ log }: SessionFrame, id: string, work: Promise<T>): Promise<T> {
+  try {
+    return await work
+  } catch (error) {
+    if (error instanceof TenonError && error.code === "denied")
+      await log.append("capability.denied", { id, reason: error.message })
+    throw error
+  }
 }
 
 async function search(frame: Frame, query: string, limit: number): ReturnType<Capabilities["search"]> {
@@ -130,25 +184,26 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
   const index = instance.slots.capabilityIndex
   if (!index) throw new TenonError("config", "Nothing can be searched: no plugin fills capabilityIndex.")
   const plugin = instance.fillerOf("capabilityIndex")
-  const shelf = await shelfOf(frame, true)
+  const view = await viewOf(frame, true)
   const ranking = blame(plugin, "to search", async () => {
     // The index outlives this call, so it is built under the instance's signal.
-    shelf.searcher ??= (async () =>
-      index.build(shelf.entries, makeContext({ instance, signal: instance.signal }, plugin)))()
-    const searcher = await shelf.searcher.catch((error) => {
-      shelf.searcher = undefined
+    view.searcher ??= (async () =>
+      index.build(view.entries, makeContext({ instance, signal: instance.signal }, plugin)))()
+    const searcher = await view.searcher.catch((error) => {
+      view.searcher = undefined
       throw error
     })
     return new Map((await searcher.search(query, limit)).map(({ id, score }) => [id, score]))
   })
   const scores = await abortable(ranking, frame.signal)
-  shelf.exact ??= exactMatcher(shelf.entries)
-  const named = shelf.exact(query)
-  const ranked = [...scores.keys()].flatMap((id) => shelf.visible.get(id) ?? [])
+  view.exact ??= exactMatcher(view.entries)
+  const named = view.exact(query)
+  const ranked = [...scores.keys()].flatMap((id) => view.visible.get(id) ?? [])
   const hidden = screen(frame)
-  const best = Math.max(1, ...scores.values())
+  const best = [...scores.values()].reduce((most, score) => Math.max(most, score), 1)
   const hits = []
-  for (const entry of [...new Set([...named, ...ranked])].slice(0, Math.max(limit, named.length))) {
+  for (const entry of new Set([...named, ...ranked])) {
+    if (hits.length >= limit && !named.includes(entry)) break
     const score = named.includes(entry) ? best : (scores.get(entry.id) ?? 0)
     if ((await hidden(entry)) === undefined) hits.push({ ...entry, score })
   }
@@ -161,11 +216,18 @@ async function activate(outer: Frame, id: string): ReturnType<Capabilities["acti
   const { log, instance } = frame
   const active = log.state.activations.get(id)
   if (active) return { already: true, tool: active.tool?.name }
-  const entry = (await shelfOf(frame, false)).all.get(id) ?? (await shelfOf(frame, true)).all.get(id)
+  const entry =
+    (await shelfOf(frame, () => false)).all.get(id) ??
+    (await shelfOf(frame, (kind) => id.startsWith(`${kind}:`))).all.get(id)
   if (!entry) throw new TenonError("not_found", `No capability "${id}". Use an id that a search returned.`)
   await assertUsable(frame, entry)
-  if (instance.slots.permissionPolicy) await authorize(frame, [{ action: "capability", resource: id }], false)
-  const { content, tool, data } = (await loadCapability(frame, id)).value
+  if (entry.userOnly && frame.call) await deny(frame, id, "only the user may activate it.")
+  const access = { action: "capability", resources: [id] }
+  const approved = log.state.round?.calls.get(frame.call?.id ?? "")?.approved.has(approvalKey(access))
+  if (instance.slots.permissionPolicy && !approved) await loggingDenial(frame, id, authorize(frame, [access], false))
+  const { content: text, tool, data } = (await loadCapability(frame, id)).value
+  const content = text && redact(text, instance.secrets)
+  if (content) checkRoom(frame, id, content)
   const rival = tool && instance.catalog.tools.get(tool.name)?.value
   if (tool && rival !== tool && (rival || prefixOf(log.state).tools.some(({ name }) => name === tool.name))) {
     throw new TenonError("conflict", `${id} cannot be activated: there is another tool named ${tool.name}.`)
@@ -175,9 +237,19 @@ async function activate(outer: Frame, id: string): ReturnType<Capabilities["acti
   return { already: !added, tool: tool?.name }
 }
 
+function checkRoom(frame: SessionFrame, id: string, content: string): void {
+  const room = Math.floor(budgetOf(frame).window * MOST_OF_WINDOW)
+  const active = [...frame.log.state.activations.values()]
+  const taken = active.reduce((sum, one) => sum + estimateTokens(one.content ?? ""), 0)
+  const tokens = estimateTokens(content)
+  if (taken + tokens <= room) return
+  const size = `it has about ${tokens} tokens, and ${Math.max(0, room - taken)} are left for capabilities`
+  throw new TenonError("invalid", `${id} is too large: ${size}. Shorten it, or use a model with a larger window.`)
+}
+
 export function capabilitiesOf(frame: Frame): Capabilities {
   return {
-    list: async (options) => (await shelfOf(frame, options?.wait ?? false)).entries,
+    list: async (options) => (await viewOf(frame, options?.wait ?? false)).entries,
     search: (query, limit) => search(frame, query, limit),
     activate: (id) => activate(frame, id),
     async read(request) {
@@ -188,10 +260,10 @@ export function capabilitiesOf(frame: Frame): Capabilities {
       await assertUsable(frame, { id, name: id, description: "" })
       const source = sourceOf(frame, id)
       if (!source?.value.read) throw new TenonError("invalid", `${id} has no files.`)
-      const result = await source.value.read(
-        { ...request, data: active.data },
-        makeSessionContext(session, source.plugin),
+      const reading = blame(source.plugin, `to read from ${id}`, () =>
+        source.value.read?.({ ...request, data: active.data }, makeSessionContext(session, source.plugin)),
       )
+      const result = (await loggingDenial(session, id, reading)) ?? ""
       await session.log.append("capability.read", { id, path })
       return result
     },
