@@ -1,0 +1,143 @@
+// Reads a SKILL.md's frontmatter field by field. People write much that is not YAML, such as an unquoted colon, and a
+// thousand files are read at start-up, so the YAML parser only gets the values that need it.
+
+/** The fields that Tenon uses, each as one line of text. */
+export type Fields = Partial<Record<FieldName, string>>
+type FieldName = (typeof FIELD_NAMES)[number]
+
+const FIELD_NAMES = ["name", "description", "allowed-tools", "compatibility", "disable-model-invocation"] as const
+
+export class SkillError extends Error {
+  readonly line: number
+
+  constructor(line: number, reason: string) {
+    super(reason)
+    this.line = line
+  }
+}
+
+export interface Head {
+  readonly lines: readonly string[]
+  /** The number of the first of those lines in the file. */
+  readonly firstLine: number
+}
+
+export interface Parts extends Head {
+  readonly body: string
+}
+
+const OPENING = /^\s*---[ \t]*\n/
+const CLOSING = /^(?:-{3,}|\.\.\.)[ \t]*$\n?/m
+
+/** `text` has LF line ends. */
+export function splitFrontmatter(text: string): Parts {
+  const opening = OPENING.exec(text)?.[0]
+  if (opening === undefined) throw new SkillError(1, "it does not start with frontmatter between two --- lines")
+  const firstLine = opening.split("\n").length
+  const rest = text.slice(opening.length)
+  const closing = CLOSING.exec(rest)
+  if (!closing) throw new SkillError(firstLine - 1, "its frontmatter has no closing --- line")
+  return {
+    lines: rest.slice(0, closing.index).split("\n"),
+    firstLine,
+    body: rest.slice(closing.index + closing[0].length),
+  }
+}
+
+interface RawField {
+  readonly line: number
+  /** What follows the colon, then the lines that continue it. */
+  readonly value: string[]
+}
+
+const KEY = /^["']?([\p{L}_$][\p{L}\d_.$ -]*?)["']?[ \t]*:(.*)$/su
+const COMMENT = /(?:^|\s)#(?:\s.*)?$/s
+
+const fieldName = (key: string): FieldName | undefined => {
+  const name = key.toLowerCase().replaceAll("_", "-")
+  return FIELD_NAMES.find((known) => known === name)
+}
+
+const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim()
+
+function rawFields({ lines, firstLine }: Head): Map<FieldName, RawField> {
+  const fields = new Map<FieldName, RawField>()
+  let current: string[] | undefined
+  for (const [index, text] of lines.entries()) {
+    if (text.startsWith("#") || text.trim() === "") continue
+    const line = firstLine + index
+    if (current && /^(?:\s|- |[\]}])/.test(text)) {
+      current.push(text)
+      continue
+    }
+    const [, key, value = ""] = KEY.exec(text) ?? []
+    if (key === undefined) throw new SkillError(line, 'this line is not of the form "key: value"')
+    current = [value.trim()]
+    const name = fieldName(key)
+    if (name && fields.has(name)) throw new SkillError(line, `"${name}" is given twice`)
+    if (name) fields.set(name, { line, value: current })
+  }
+  return fields
+}
+
+/** The value, if it is of a form that needs no parser. */
+function plainValue([first = "", ...more]: readonly string[]): string | undefined {
+  if (/^[|>][+\d-]{0,2}(?:\s+#.*)?$/.test(first)) return more.join(" ")
+  if (more.length === 0 && /^(?:"[^"\\]*"|'[^']*')$/.test(first)) return first.slice(1, -1)
+  const text = [first, ...more].map((line) => line.replace(COMMENT, "")).join(" ")
+  // An indented field would be read as text, and lost.
+  if (more.some((line) => fieldName(KEY.exec(line.trim())?.[1] ?? ""))) return undefined
+  return /^\s*(?:["'[{&!]|- )/.test(text) ? undefined : text
+}
+
+/** Every scalar stays text, so that a name such as `1.10` or `null` is kept as written. */
+async function parseYaml(text: string): Promise<unknown> {
+  const { parse } = await import("yaml")
+  try {
+    return parse(text, { schema: "failsafe", logLevel: "error" })
+  } catch {
+    return undefined
+  }
+}
+
+const isText = (value: unknown): value is string => typeof value === "string"
+const textOf = (value: unknown): string | undefined =>
+  isText(value) ? value : Array.isArray(value) && value.every(isText) ? value.join(", ") : undefined
+
+async function parsedValue(name: FieldName, { line, value }: RawField): Promise<string> {
+  const parsed = await parseYaml(`value: ${value.join("\n ")}`)
+  const text = typeof parsed === "object" && parsed && "value" in parsed ? textOf(parsed.value) : undefined
+  if (text !== undefined) return text
+  // Prose that only looks like YAML: `[Beta] Deploys`, or quotes within quotes.
+  const prose = value.join(" ").trim()
+  if (/^(["']).+\1$/s.test(prose)) return prose.slice(1, -1)
+  if (/^(?:(["']).*\1|\[.*\]|[&!])\s*\S/s.test(prose)) return prose
+  throw new SkillError(line, `the value of "${name}" cannot be read; check its quotes, brackets and indentation`)
+}
+
+async function parseWhole({ lines }: Head): Promise<Fields | undefined> {
+  const parsed = await parseYaml(lines.join("\n"))
+  if (typeof parsed !== "object" || !parsed || Array.isArray(parsed)) return undefined
+  const fields: Fields = {}
+  for (const [key, value] of Object.entries(parsed)) {
+    const [name, text] = [fieldName(key), textOf(value)]
+    if (name && text === undefined) return undefined
+    if (name) fields[name] = oneLine(text ?? "")
+  }
+  return fields
+}
+
+export async function readFields(parts: Head): Promise<Fields> {
+  try {
+    const fields: Fields = {}
+    for (const [name, raw] of rawFields(parts)) {
+      fields[name] = oneLine(plainValue(raw.value) ?? (await parsedValue(name, raw)))
+    }
+    return fields
+  } catch (error) {
+    // It may still be YAML, in a rarer form.
+    const fields = await parseWhole(parts)
+    if (fields) return fields
+    throw error
+  }
+}
