@@ -1,16 +1,26 @@
 import { HOST_SLOTS, SlotContainer } from "../compose/container.ts"
 import { fill, Lifetime } from "../compose/lifetime.ts"
 import { loadStack } from "../compose/stack.ts"
-import type { Context, Diagnostic, SessionContext, Sessions, Settings, TurnOutcome } from "../contracts/context.ts"
-import type { AgentEvent, PermissionMode } from "../contracts/events.ts"
+import type {
+  Context,
+  ContextUse,
+  Diagnostic,
+  SessionContext,
+  Sessions,
+  Settings,
+  TurnOutcome,
+} from "../contracts/context.ts"
+import { type AgentEvent, isEvent, type PermissionMode } from "../contracts/events.ts"
 import type { Choice, CliCommand } from "../contracts/plugin.ts"
 import type { PermissionReply, PermissionRequest, QuestionReply, QuestionRequest } from "../contracts/requests.ts"
 import type { Inbox, Slots } from "../contracts/slots.ts"
 import { blame, TenonError } from "../errors.ts"
 import { fold } from "../log/fold.ts"
+import { SessionLog } from "../log/session-log.ts"
 import { type Frame, makeContext, makeSessionContext, type SessionFrame } from "../services/context.ts"
 import { updateSettings } from "../services/models.ts"
 import { inboxOf } from "../services/waiting.ts"
+import { contextUse } from "../turn/budget.ts"
 import { type CommandTicket, findCommand, submitCommand } from "../turn/commands.ts"
 import { type Prompt, type PromptTicket, resume, submitPrompt } from "../turn/runner.ts"
 import { Core, type HostOptions } from "./core.ts"
@@ -68,6 +78,11 @@ export class Host {
   /** Boots. Resolves once the command has begun or is stored in the queue. */
   command(session: string, name: string, args = ""): Promise<CommandTicket> {
     return this.#inSession(session, (frame) => submitCommand(frame, name, args))
+  }
+
+  /** Boots. */
+  contextUse(session: string): Promise<ContextUse> {
+    return this.#reading(session, async (frame) => contextUse(frame))
   }
 
   /** Boots. */
@@ -129,9 +144,15 @@ export class Host {
     return this.#core.modes.get(session) ?? this.#core.options.mode ?? "ask"
   }
 
+  /** Like `mode`, but the session must exist, and a subagent has the mode of the session that it works for. */
+  async modeOf(session: string): Promise<PermissionMode> {
+    return this.mode(await this.#rootFromStore(session))
+  }
+
   /** Holds for the session and its subagents while this host lives. Requests that wait already go on waiting. */
   async setMode(session: string, mode: PermissionMode): Promise<void> {
-    await getSession(this.#core, session)
+    const root = await this.#rootFromStore(session)
+    if (root !== session) throw new TenonError("invalid", `A subagent has its session's mode. Set that of ${root}.`)
     this.#core.modes.set(session, mode)
     this.#core.publish({ type: "mode.changed", session, data: { mode } })
   }
@@ -170,6 +191,20 @@ export class Host {
     await this.#core.instances.closeAll()
     this.#core.forgetAll()
     await this.#lifetime.close()
+  }
+
+  async #rootFromStore(session: string): Promise<string> {
+    if ((await getSession(this.#core, session)).parent === undefined) return session
+    const [first] = await this.sessions.events(session)
+    return (first && isEvent(first, "session.created") && first.data.root) || session
+  }
+
+  /** For work that writes nothing. It takes no lock, so another process may be writing the session. */
+  async #reading<T>(session: string, work: (frame: SessionFrame) => Promise<T>): Promise<T> {
+    const log = new SessionLog(session, this.#core.store, this.#core.publish, () => {})
+    log.state = fold(session, await log.read())
+    const { directory } = log.state.created
+    return this.#core.instances.use(directory, (instance) => work({ instance, log, signal: instance.signal }))
   }
 
   #inSession<T>(session: string, work: (frame: SessionFrame) => Promise<T>): Promise<T> {
