@@ -1,0 +1,186 @@
+// How each event changes the transcript.
+import type { AnswerContent, Content, ImagePart, KnownEvent } from "@tenon/kernel"
+import { isRecord } from "../client/transport.ts"
+import type { TypedEvent } from "../client/types.ts"
+import { summarizeCall } from "./present.ts"
+import type { AnswerItem, CommandItem, CompactionItem, SessionView, ToolItem } from "./state.ts"
+import type { Transcript } from "./transcript.ts"
+
+const LIVE_OUTPUT_KEPT = 32_000
+
+const join = (content: Content | AnswerContent, type: "text" | "reasoning"): string =>
+  content.flatMap((part) => (part.type === type ? [part.text] : [])).join("\n")
+const imagesOf = (content: Content): ImagePart[] => content.filter((part) => part.type === "image")
+const answerKey = (view: SessionView, kind: AnswerItem["kind"]): string => `${kind}:${view.answers}`
+const isRunning = ({ status }: CommandItem | CompactionItem): boolean => status === "running"
+
+function withOutput<T extends ToolItem | CommandItem>(item: T, text: string): T {
+  const output = (item.output + text).slice(-LIVE_OUTPUT_KEPT)
+  return { ...item, output: output.replace(/^[\udc00-\udfff]/, "") }
+}
+
+function parseArguments(text: string): ToolItem["args"] {
+  try {
+    const args: unknown = JSON.parse(text)
+    return isRecord(args) ? args : {}
+  } catch {
+    return {}
+  }
+}
+
+function addAnswer(transcript: Transcript, view: SessionView, { seq, data }: KnownEvent<"assistant.message">): void {
+  transcript.dropDrafts()
+  for (const kind of ["reasoning", "assistant"] as const) {
+    const text = join(data.content, kind === "reasoning" ? kind : "text")
+    if (text.trim() !== "") transcript.add({ kind, key: answerKey(view, kind), seq, text, streaming: false })
+  }
+  for (const part of data.content) {
+    if (part.type !== "tool_call") continue
+    const { id: callId, name } = part
+    const args = parseArguments(part.arguments)
+    const call = { callId, name, args, summary: summarizeCall(name, args) }
+    transcript.add({
+      kind: "tool",
+      key: `tool:${seq}:${callId}`,
+      seq,
+      ...call,
+      status: "pending",
+      output: "",
+      images: [],
+    })
+  }
+}
+
+/** `view` is as it was before the event. */
+export function applyToItems(transcript: Transcript, view: SessionView, event: TypedEvent): void {
+  const seq = "seq" in event ? event.seq : view.seq
+  const base = { key: `event:${seq}`, seq }
+  const updateCall = (id: string | undefined, change: Partial<ToolItem>): void => {
+    if (id === undefined) return
+    transcript.update(
+      "tool",
+      ({ callId }) => callId === id,
+      (item) => ({ ...item, ...change }),
+    )
+  }
+  switch (event.type) {
+    case "user.message": {
+      const { content, source } = event.data
+      const said = { text: join(content, "text"), images: imagesOf(content), source }
+      transcript.add({ kind: "user", ...base, ...said, contextTokens: view.contextTokens })
+      break
+    }
+    case "delta.text":
+    case "delta.reasoning": {
+      const kind = event.type === "delta.text" ? "assistant" : "reasoning"
+      transcript.stream(kind, answerKey(view, kind), event.data.text)
+      break
+    }
+    case "assistant.message":
+      addAnswer(transcript, view, event)
+      break
+    case "model.retried":
+      transcript.dropDrafts()
+      transcript.add({ kind: "retry", ...base, ...event.data })
+      break
+    case "permission.asked":
+    case "question.asked":
+      updateCall(event.data.callId, { status: "waiting" })
+      break
+    case "permission.replied":
+    case "question.replied": {
+      const asked = [...view.permissions, ...view.questions].find(({ id }) => id === event.data.id)
+      const status = event.type === "question.replied" ? "running" : "pending"
+      transcript.update(
+        "tool",
+        (item) => item.callId === asked?.callId && item.status === "waiting",
+        (item) => ({ ...item, status }),
+      )
+      break
+    }
+    case "tool.started":
+      updateCall(event.data.callId, { status: "running" })
+      break
+    case "session.spawned":
+      updateCall(event.data.callId, { child: event.data.session })
+      break
+    case "delta.output": {
+      const { callId, text } = event.data
+      if (callId === undefined) transcript.update("command", isRunning, (item) => withOutput(item, text))
+      else {
+        const open = (item: ToolItem): boolean => item.callId === callId && !["done", "error"].includes(item.status)
+        transcript.update("tool", open, (item) => withOutput(item, text))
+      }
+      break
+    }
+    case "tool.finished": {
+      const { callId, content, isError, details } = event.data
+      const diff = isRecord(details) && typeof details.diff === "string" ? details.diff : undefined
+      const result = { output: join(content, "text"), images: imagesOf(content), diff, details }
+      updateCall(callId, { status: isError ? "error" : "done", ...result })
+      break
+    }
+    case "command.started":
+      transcript.add({ kind: "command", ...base, ...event.data, status: "running", output: "" })
+      break
+    case "command.finished": {
+      const { input, name, text: output, isError } = event.data
+      transcript.update(
+        "command",
+        (item) => item.input === input && item.name === name,
+        (item): CommandItem => ({ ...item, status: isError ? "error" : "done", output }),
+      )
+      break
+    }
+    case "compaction.started":
+      transcript.dropDrafts()
+      transcript.add({ kind: "compaction", ...base, trigger: event.data.trigger, status: "running", text: "" })
+      break
+    case "compaction.completed":
+    case "compaction.failed": {
+      const { trigger } = event.data
+      const outcome: Pick<CompactionItem, "status" | "text" | "tokensBefore" | "tokensAfter"> =
+        event.type === "compaction.failed"
+          ? { status: "error", text: event.data.error.message }
+          : {
+              status: "done",
+              text: event.data.summary,
+              tokensBefore: event.data.tokensBefore,
+              tokensAfter: event.data.tokensAfter,
+            }
+      const begun = transcript.update(
+        "compaction",
+        () => true,
+        (item) => ({ ...item, ...outcome }),
+      )
+      if (!begun) transcript.add({ kind: "compaction", ...base, trigger, ...outcome })
+      break
+    }
+    case "context.loaded":
+      if (event.data.reload)
+        transcript.add({ kind: "reload", ...base, files: event.data.files.map(({ path }) => path) })
+      break
+    case "capability.activated":
+      transcript.add({ kind: "activation", ...base, id: event.data.id })
+      break
+    case "capability.denied":
+      transcript.add({ kind: "activation", ...base, id: event.data.id, denied: event.data.reason })
+      break
+    case "notice":
+      transcript.add({ kind: "notice", ...base, ...event.data })
+      break
+    case "turn.started":
+      transcript.dropDrafts()
+      break
+    case "turn.finished":
+      transcript.dropDrafts()
+      if (event.data.reason !== "done") transcript.add({ kind: "ending", ...base, ...event.data })
+      break
+    case "session.idle": {
+      const { error } = event.data
+      if (error)
+        transcript.add({ kind: "ending", key: `idle:${transcript.items.length}`, seq, reason: "failed", error })
+      break
+    }
+  }
+}

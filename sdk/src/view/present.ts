@@ -1,0 +1,99 @@
+// Wording and figures that every front end shares.
+import { isRecord } from "../client/transport.ts"
+import type { CompactionItem, EndingItem, MarkItem, SessionView } from "./state.ts"
+
+const LINE_LENGTH = 120
+
+export function oneLine(text: string): string {
+  const line = text.trimStart().slice(0, 1000).replace(/\s+/g, " ").trimEnd()
+  return line.length <= LINE_LENGTH ? line : `${line.slice(0, LINE_LENGTH - 1).replace(/[\ud800-\udbff]$/, "")}…`
+}
+
+function show(value: unknown): string {
+  if (typeof value === "string") return value
+  if (Array.isArray(value)) return value.map(show).join(", ")
+  return isRecord(value) && typeof value.header === "string" ? value.header : (JSON.stringify(value) ?? "")
+}
+
+/** The argument that says most about a call. Going by the argument, not the tool, covers a plugin's tools too. */
+const TELLING = ["command", "pattern", "query", "prompt", "questions", "ids", "url", "id", "path"]
+
+/** One line about a call, to put after its tool's name. */
+export function summarizeCall(name: string, args: Readonly<Record<string, unknown>>): string {
+  const key = TELLING.find((one) => args[one] !== undefined)
+  if (key === undefined) {
+    return oneLine(
+      Object.entries(args)
+        .map(([field, value]) => `${field}: ${show(value)}`)
+        .join(", "),
+    )
+  }
+  const where = key !== "path" && typeof args.path === "string" ? `${key === "id" ? "" : " in"} ${args.path}` : ""
+  const from = name === "read" && typeof args.offset === "number" ? `:${args.offset}` : ""
+  return oneLine(`${show(args[key])}${where}${from}`)
+}
+
+export function formatTokens(tokens: number): string {
+  if (tokens < 1000) return String(Math.round(tokens))
+  const [size, unit] = tokens < 999_500 ? [tokens / 1000, "k"] : [tokens / 1e6, "M"]
+  return `${size < 10 ? Number(size.toFixed(1)) : Math.round(size)}${unit}`
+}
+
+export const formatCost = (dollars: number): string => `$${dollars.toFixed(dollars > 0 && dollars < 0.01 ? 4 : 2)}`
+
+/** The share of prompt tokens that came from the cache, from 0 to 1. Absent until usage is reported. */
+export function cacheHitRate({ usage }: Pick<SessionView, "usage">): number | undefined {
+  const prompts = usage.input + usage.cacheRead + usage.cacheWrite
+  return prompts > 0 ? usage.cacheRead / prompts : undefined
+}
+
+/** How full the context window is, from 0 to 1. Absent until the window is known. */
+export const contextShare = (view: Pick<SessionView, "contextTokens" | "contextWindow">): number | undefined =>
+  view.contextWindow ? Math.min(1, view.contextTokens / view.contextWindow) : undefined
+
+const ENDINGS: ReadonlyMap<string, string> = new Map([
+  ["interrupted", "Interrupted."],
+  ["parked", "Parked: it waits for permission."],
+  ["max_rounds", "Stopped at the limit of rounds."],
+])
+
+const describeEnding = ({ reason, error }: EndingItem): string =>
+  error?.message ?? ENDINGS.get(reason) ?? `The turn ended: ${reason}.`
+
+function describeCompaction({ status, text, tokensBefore = 0, tokensAfter = 0 }: CompactionItem): string {
+  if (status === "done") return `Compacted from ${formatTokens(tokensBefore)} to ${formatTokens(tokensAfter)} tokens.`
+  if (status === "error") return `Compaction failed: ${text}`
+  return status === "running" ? "Compacting…" : "Compaction was stopped."
+}
+
+/** Words an item that marks something which happened. `level` is for its colour. */
+export function describeItem(item: MarkItem): { readonly text: string; readonly level: "info" | "warning" | "error" } {
+  switch (item.kind) {
+    case "notice": {
+      const level = item.level === "error" || item.level === "warning" ? item.level : "info"
+      return { level, text: item.remedy ? `${item.message} ${item.remedy}` : item.message }
+    }
+    case "retry": {
+      const when = `in ${Number((item.waitMs / 1000).toFixed(1))} s (${item.attempt} of ${item.attempts})`
+      return { level: "warning", text: `Retrying ${when}: ${item.reason}` }
+    }
+    case "compaction":
+      return { level: item.status === "error" ? "error" : "info", text: describeCompaction(item) }
+    case "reload":
+      return { level: "info", text: `Reloaded ${item.files.join(", ") || "with no instruction file"}.` }
+    case "activation":
+      return item.denied === undefined
+        ? { level: "info", text: `Activated ${item.id}.` }
+        : { level: "warning", text: `Not activated: ${item.id}. ${item.denied}` }
+    case "rewind":
+      return { level: "info", text: "The conversation was taken back to here." }
+    case "ending":
+      return { level: item.reason === "failed" ? "error" : "warning", text: describeEnding(item) }
+  }
+}
+
+/** Whether what the user typed is a command. `/etc/hosts is broken` is not. */
+export function parseInput(text: string): { readonly name: string; readonly args: string } | undefined {
+  const [, name, args = ""] = /^\/([\w:-]+)(?:\s(.*))?$/s.exec(text.trim()) ?? []
+  return name === undefined ? undefined : { name, args: args.trim() }
+}
