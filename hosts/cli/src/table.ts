@@ -12,4 +12,5 @@ export const DEFAULT_COMMAND = "[DIR]"
 /** The host's own subcommands. Plugins add theirs through `Plugin.cli`. */
 export const table: Readonly<Record<string, Entry>> = {
   run: { summary: "Run one prompt with no interface", load: () => import("./commands/run.ts") },
+  serve: { summary: "Serve the HTTP API and the web page", load: () => import("./commands/serve.ts") },
 }

@@ -1,0 +1,102 @@
+// One client's server-sent events. Sending never waits: a client that falls too far behind is dropped.
+import { jsonLine } from "@tenon/sdk"
+import type { StreamEvent } from "@tenon/sdk/client"
+
+const MOST_BACKLOG = 8 * 1024 * 1024
+/** One large event, such as an image, says nothing about how fast a client reads. */
+const MOST_WEIGHT = MOST_BACKLOG / 8
+const CHUNK = 64 * 1024
+
+const encoder = new TextEncoder()
+
+export const frameOf = (event: StreamEvent, withId: boolean): string =>
+  `${withId && "seq" in event ? `id: ${event.seq}\n` : ""}data: ${jsonLine(event)}\n\n`
+
+/** Stored history is only encoded as it is read, and does not count as falling behind. */
+type Entry = string | Iterator<StreamEvent>
+
+export class Outlet {
+  readonly response: Response
+  readonly #onClose: () => void
+  #entries: Entry[] = []
+  #backlog = 0
+  #state: "open" | "ending" | "closed" = "open"
+  #wake?: () => void
+
+  constructor(onClose: () => void) {
+    this.#onClose = onClose
+    const body = new ReadableStream<Uint8Array>(
+      { pull: (controller) => this.#pull(controller), cancel: () => this.#stop("closed") },
+      { highWaterMark: 0 },
+    )
+    const headers = { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" }
+    this.response = new Response(body, { headers })
+    // The headers go out with the first bytes.
+    this.heartbeat()
+  }
+
+  send(frame: string): void {
+    this.#backlog += Math.min(frame.length, MOST_WEIGHT)
+    if (this.#backlog <= MOST_BACKLOG) this.#add(frame)
+    else if (this.#state === "open") {
+      this.#entries = []
+      this.end()
+    }
+  }
+
+  replay(events: readonly StreamEvent[]): void {
+    this.#add(events.values())
+  }
+
+  heartbeat(): void {
+    if (this.#entries.length === 0) this.send(":\n\n")
+  }
+
+  /** What was sent before is still delivered. */
+  end(): void {
+    this.#stop("ending")
+  }
+
+  #add(entry: Entry): void {
+    if (this.#state !== "open") return
+    this.#entries.push(entry)
+    this.#wake?.()
+  }
+
+  #stop(state: "ending" | "closed"): void {
+    if (this.#state === "open") this.#onClose()
+    if (this.#state !== "closed") this.#state = state
+    if (state === "closed") this.#entries = []
+    this.#wake?.()
+  }
+
+  async #pull(controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> {
+    for (;;) {
+      if (this.#state === "closed") return
+      const chunk = this.#take()
+      if (chunk !== "") return controller.enqueue(encoder.encode(chunk))
+      if (this.#state === "ending") return controller.close()
+      await new Promise<void>((wake) => {
+        this.#wake = wake
+      })
+    }
+  }
+
+  #take(): string {
+    let chunk = ""
+    let taken = 0
+    for (let entry = this.#entries[0]; entry !== undefined && chunk.length < CHUNK; entry = this.#entries[taken]) {
+      if (typeof entry === "string") {
+        chunk += entry
+        this.#backlog -= Math.min(entry.length, MOST_WEIGHT)
+        taken += 1
+        continue
+      }
+      const next = entry.next()
+      if (next.done) taken += 1
+      else chunk += frameOf(next.value, true)
+    }
+    this.#entries.splice(0, taken)
+    return chunk
+  }
+}

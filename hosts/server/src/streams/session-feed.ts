@@ -1,0 +1,80 @@
+// A session's stored events and then its live ones, with no gap and no repeat, whichever process writes them.
+import type { AgentEvent, StoredEvent } from "@tenon/sdk"
+import type { Host } from "@tenon/sdk/host"
+import { frameOf, Outlet } from "./outlet.ts"
+
+const ENDS_WORK = ["turn.finished", "command.finished", "session.updated"]
+
+export class SessionFeed {
+  readonly outlet: Outlet
+  readonly #host: Host
+  readonly #id: string
+  readonly #sync: boolean
+  #seq: number
+  #elsewhere = false
+  /** Set while the store is being read: the events that were published meanwhile. */
+  #held?: AgentEvent[]
+
+  constructor(host: Host, id: string, options: { after: number; sync: boolean; onClose(): void }) {
+    this.outlet = new Outlet(options.onClose)
+    this.#host = host
+    this.#id = id
+    this.#seq = options.after
+    this.#sync = options.sync
+  }
+
+  start(): Promise<void> {
+    return this.#catchUp("start")
+  }
+
+  /** Looks for what another process has written. */
+  poll(): void {
+    if (!this.#held && !this.#host.running(this.#id)) this.#catchUp("poll").catch(() => this.outlet.end())
+  }
+
+  push(event: AgentEvent): void {
+    if (this.#held) this.#held.push(event)
+    else if (!("seq" in event)) this.outlet.send(frameOf(event, true))
+    else if (event.seq > this.#seq + 1 || this.#elsewhere) this.#catchUp("gap").catch(() => this.outlet.end())
+    else if (event.seq === this.#seq + 1) {
+      this.#seq = event.seq
+      this.outlet.send(frameOf(event, true))
+    }
+  }
+
+  async #catchUp(why: "start" | "poll" | "gap"): Promise<void> {
+    const held: AgentEvent[] = []
+    this.#held = held
+    const events: readonly StoredEvent[] = await this.#host.sessions.events(this.#id, this.#seq)
+    const last = events.at(-1)
+    if (last) this.#seq = last.seq
+    if (why === "start") this.outlet.replay(events)
+    else for (const event of events) this.outlet.send(frameOf(event, true))
+    if (why !== "poll" || last) {
+      const ours = this.#host.running(this.#id) || held.some((event) => "seq" in event)
+      this.#elsewhere = why === "poll" && !ours && !ENDS_WORK.includes(last?.type ?? "")
+      if (this.#sync) await this.#sendState(held)
+    }
+    this.#held = undefined
+    // Deltas that came before an event which has been sent are out of date.
+    const stale = held.findLastIndex((event) => "seq" in event && event.seq <= this.#seq)
+    for (const event of held.slice(stale + 1)) this.push(event)
+  }
+
+  async #sendState(held: readonly AgentEvent[]): Promise<void> {
+    const [host, session] = [this.#host, this.#id]
+    const [permissions, questions, mode] = await Promise.all([
+      host.permissions.forSession(session),
+      host.questions.forSession(session),
+      host.modeOf(session),
+    ])
+    const running = host.running(session) || held.some(({ type }) => type === "session.idle")
+    const data = {
+      running,
+      elsewhere: this.#elsewhere,
+      mode,
+      waiting: [...permissions, ...questions].map(({ id }) => id),
+    }
+    this.outlet.send(frameOf({ type: "session.synced", session, data }, true))
+  }
+}
