@@ -13,4 +13,10 @@ export const DEFAULT_COMMAND = "[DIR]"
 export const table: Readonly<Record<string, Entry>> = {
   run: { summary: "Run one prompt with no interface", load: () => import("./commands/run.ts") },
   serve: { summary: "Serve the HTTP API and the web page", load: () => import("./commands/serve.ts") },
+  sessions: { summary: "List, show, export, fork or delete sessions", load: () => import("./commands/sessions.ts") },
+  trust: { summary: "Let this project load its configuration and plugins", load: () => import("./commands/trust.ts") },
+  doctor: {
+    summary: "Show which plugin fills each slot, and what is wrong",
+    load: () => import("./commands/doctor.ts"),
+  },
 }

@@ -59,6 +59,7 @@ export function describeRequest({ action, resources, reason, preview, save }: Pe
 export class Progress {
   readonly #calls = new Map<string, ToolCall>()
   readonly #children = new Set<string>()
+  readonly #counted = new Set<string>()
   readonly #spent = { input: 0, cached: 0, output: 0, cost: 0 }
 
   /** With `streamed`, the root session's text is on the screen already. */
@@ -77,7 +78,9 @@ export class Progress {
   }
 
   #describe({ type, data, session }: KnownEvent, isChild: boolean, streamed: boolean): string | undefined {
-    if (type === "assistant.message" || (type === "usage.recorded" && !this.#children.has(data.source))) {
+    // A subagent's total is left out if its own events were counted.
+    if (type === "assistant.message" || (type === "usage.recorded" && !this.#counted.has(data.source))) {
+      this.#counted.add(session)
       this.#spent.input += data.usage.input + data.usage.cacheRead + data.usage.cacheWrite
       this.#spent.cached += data.usage.cacheRead
       this.#spent.output += data.usage.output

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs"
 import type { Flags } from "@tenon/loader"
 import { type Host, locate, type PermissionReply, sessionOf, TenonError } from "@tenon/sdk/host"
-import { EXIT, print, printError } from "./output.ts"
+import { EXIT, print, printDiagnostic, printError } from "./output.ts"
 import { describeRequest } from "./progress.ts"
 import { onOneTerminal, Reporter } from "./reporter.ts"
 import { stopOnSignals } from "./signals.ts"
@@ -63,12 +63,18 @@ async function work(
   const text = [options.prompt, piped].filter((part) => part.trim() !== "").join("\n\n")
   // All that can be refused is checked before anything is stored.
   const command = await host.inDirectory(directory, async ({ registry }) => {
-    const name = commandName(
-      options.prompt,
-      registry.commands.map(({ name }) => name),
-    )
-    if (!known && name === undefined) registry.model()
-    return name
+    try {
+      const name = commandName(
+        options.prompt,
+        registry.commands.map(({ name }) => name),
+      )
+      if (!known && name === undefined) registry.model()
+      return name
+    } catch (error) {
+      // The cause may be among them, such as a project that is not trusted.
+      for (const found of await registry.diagnostics()) if (found.level !== "info") printDiagnostic(found)
+      throw error
+    }
   })
   if (signal.aborted) return EXIT.interrupted
   const { id } = known ?? (await host.sessions.create({ directory, model, effort, profile }))

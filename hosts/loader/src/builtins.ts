@@ -30,3 +30,5 @@ export const builtins = {
 } satisfies Record<string, () => Promise<{ default: Plugin }>>
 
 export type BuiltinName = keyof typeof builtins
+
+export const isBuiltin = (name: string): name is BuiltinName => Object.hasOwn(builtins, name)

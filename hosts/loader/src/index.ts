@@ -1,3 +1,6 @@
 export type { BuiltinName } from "./builtins.ts"
+export { saveCredentials } from "./credentials.ts"
 export { didYouMean } from "./nearest.ts"
-export { type Flags, listPlugins, type OpenOptions, openHost, type Stack } from "./open-host.ts"
+export { listPlugins, openHost } from "./open-host.ts"
+export type { Flags, OpenOptions, Stack } from "./options.ts"
+export { revokeTrust, type TrustStatus, trustProject, trustStatus } from "./trust.ts"

@@ -1,52 +1,27 @@
-import type { Environment, Plugin, StackEntry } from "@tenon/sdk"
-import { type Host, type HostOptions, startHost, tenonHome } from "@tenon/sdk/host"
-import { type BuiltinName, builtins } from "./builtins.ts"
+import type { Plugin } from "@tenon/sdk"
+import { type Host, locate, startHost, tenonHome } from "@tenon/sdk/host"
+import { withCredentials } from "./credentials.ts"
+import type { OpenOptions } from "./options.ts"
+import { readSetup } from "./setup.ts"
 
-/** A host's default plugins. */
-export type Stack = readonly (BuiltinName | StackEntry)[]
-
-/** The flags that every host takes. */
-export interface Flags {
-  readonly model?: string
-  readonly effort?: string
-  readonly profile?: string
-  readonly yes?: boolean
-  readonly plugins?: readonly string[]
-  readonly sandbox?: "auto" | "require" | "off"
-  readonly contextWindow?: number
-  readonly maxRounds?: number
-}
-
-export interface OpenOptions {
-  readonly stack: Stack
-  readonly flags?: Flags
-  readonly onAsk: HostOptions["onAsk"]
-  readonly env?: Environment
-  readonly idleMs?: number
-}
-
+/** Starts a host on this machine's configuration. A project's is read when its instance boots. */
 export async function openHost({ stack, flags = {}, onAsk, env = process.env, idleMs }: OpenOptions): Promise<Host> {
-  const plugins = await Promise.all(
-    stack.map(async (entry) => (typeof entry === "string" ? (await builtins[entry]()).default : entry)),
-  )
-  const { yes, plugins: _plugins, sandbox, ...settings } = flags
-  const config = { ...settings, sandbox: { mode: sandbox } }
+  const home = tenonHome(env)
+  const sources = { stack, flags, env }
   return startHost({
-    plugins,
-    home: tenonHome(env),
-    env,
+    plugins: (await readSetup(sources)).plugins,
+    home,
+    env: withCredentials(env, home),
     onAsk,
     idleMs,
-    mode: yes ? "yes" : "ask",
-    configure: () => ({ plugins, config }),
+    mode: flags.yes ? "yes" : "ask",
+    configure: ({ project }) => readSetup(sources, project),
   })
 }
 
 /** The plugins that an instance in this directory would have. None is set up. */
-export async function listPlugins({ stack }: Omit<OpenOptions, "onAsk">, _directory: string): Promise<Plugin[]> {
-  return Promise.all(
-    stack.map(async (entry) =>
-      typeof entry === "string" ? (await builtins[entry]()).default : "use" in entry ? entry.use : entry,
-    ),
-  )
+export async function listPlugins(options: Omit<OpenOptions, "onAsk">, directory: string): Promise<Plugin[]> {
+  const { stack, flags = {}, env = process.env } = options
+  const { plugins } = await readSetup({ stack, flags, env }, locate(directory).project)
+  return [...new Map(plugins.map(({ use }) => [use.name, use])).values()]
 }

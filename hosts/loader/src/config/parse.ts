@@ -1,0 +1,123 @@
+// From the text of a config.json to checked values. Errors give the line and the field, and never a value: it may be a key.
+import { type Diagnostic, TenonError } from "@tenon/sdk"
+import * as S from "effect/Schema"
+import type { AST } from "effect/SchemaAST"
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser"
+import { nearest } from "../nearest.ts"
+import { ConfigFile, FOREIGN_MCP_KEYS } from "./schema.ts"
+
+const MOST_PROBLEMS = 10
+
+type Path = readonly (string | number)[]
+
+interface Finding {
+  readonly offset: number
+  readonly message: string
+}
+
+export interface Parsed {
+  readonly values: ConfigFile
+  readonly diagnostics: readonly Diagnostic[]
+}
+
+const SYNTAX: Readonly<Record<string, string>> = {
+  InvalidSymbol: 'Not valid JSON here. Keys and texts need straight double quotes (")',
+  InvalidEscapeCharacter: "Bad escape. Write a backslash as \\\\",
+  UnexpectedEndOfString: "A text has no closing quote",
+}
+
+const fieldOf = (path: Path): string =>
+  path.map((step, at) => (typeof step === "number" ? `[${step}]` : at === 0 ? step : `.${step}`)).join("")
+
+export function parseConfig(file: string, text: string): Parsed {
+  const describe = ({ offset, message }: Finding): string =>
+    `${file}:${text.slice(0, offset).split("\n").length}: ${message}`
+  const refuse = (problems: readonly Finding[]): TenonError => {
+    const lines = problems
+      .toSorted((a, b) => a.offset - b.offset)
+      .slice(0, MOST_PROBLEMS)
+      .map(describe)
+    const more = problems.length > MOST_PROBLEMS ? [`and ${problems.length - MOST_PROBLEMS} more problems.`] : []
+    return new TenonError("config", [...lines, ...more].join("\n"))
+  }
+  const errors: ParseError[] = []
+  let tree: Node | undefined
+  try {
+    // Text pasted from a web page is often indented with no-break spaces.
+    const spaced = text.replace(/^[ \t\u00a0]+/gm, (indent) => " ".repeat(indent.length))
+    tree = parseTree(spaced, errors, { allowTrailingComma: true, allowEmptyContent: true })
+  } catch {
+    throw refuse([{ offset: 0, message: "It is nested too deeply." }])
+  }
+  const [syntax] = errors
+  if (syntax) {
+    const code = printParseErrorCode(syntax.error)
+    const words = code.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
+    throw refuse([{ offset: syntax.offset, message: `${SYNTAX[code] ?? `Not valid JSON: ${words.toLowerCase()}`}.` }])
+  }
+  if (!tree) return { values: {}, diagnostics: [] }
+
+  const findings: Findings = { problems: [], ignored: [] }
+  const value = read(tree, ConfigFile.ast, [], findings)
+  const result = S.toStandardSchemaV1(ConfigFile, { parseOptions: { errors: "all" } })["~standard"].validate(value)
+  if (result instanceof Promise) throw new Error("The configuration's schema must be synchronous.")
+  for (const { path: steps = [], message } of result.issues ?? []) {
+    const path = steps
+      .map((step) => (typeof step === "object" ? step.key : step))
+      .filter((step) => typeof step !== "symbol")
+    const node = findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)) ?? tree
+    findings.problems.push({ offset: node.offset, message: `${fieldOf(path) || "The whole file"}: ${message}.` })
+  }
+  if (result.issues || findings.problems.length > 0) throw refuse(findings.problems)
+  const diagnostics = findings.ignored.map((finding): Diagnostic => ({ level: "warning", message: describe(finding) }))
+  return { values: result.value, diagnostics }
+}
+
+interface Findings {
+  readonly problems: Finding[]
+  readonly ignored: Finding[]
+}
+
+/** A node's value, read beside its schema to catch what decoding would drop: unknown and repeated keys. */
+function read(node: Node, schema: AST, path: Path, findings: Findings): unknown {
+  const shapes = schema._tag === "Union" ? schema.types : [schema]
+  const children = node.children ?? []
+  for (const shape of shapes) {
+    if (shape._tag === "Literal" && node.type === "string" && node.value.trim().toLowerCase() === shape.literal) {
+      return shape.literal
+    }
+    const item = shape._tag === "Arrays" && node.type === "array" ? shape.rest[0] : undefined
+    if (item) return children.map((child, at) => read(child, item, [...path, at], findings))
+    if (shape._tag !== "Objects" || node.type !== "object") continue
+
+    const fields = new Map(shape.propertySignatures.map(({ name, type }) => [String(name), type]))
+    const entries = new Map<string, unknown>()
+    for (const { offset, children: [keyNode, valueNode] = [] } of children) {
+      const key = String(keyNode?.value)
+      const type = fields.get(key) ?? shape.indexSignatures[0]?.type
+      const quoted = `"${key.slice(0, 80)}"${path.length > 0 ? ` in ${fieldOf(path)}` : ""}`
+      if (entries.has(key)) findings.problems.push({ offset, message: `Key ${quoted} is given twice. Merge the two.` })
+      else if (type && valueNode) entries.set(key, read(valueNode, type, [...path, key], findings))
+      else if (path[0] === "mcpServers" && FOREIGN_MCP_KEYS.includes(key)) {
+        findings.ignored.push({ offset, message: `Key ${quoted} belongs to another program, and has no effect here.` })
+      } else findings.problems.push({ offset, message: `Unknown key ${quoted}. ${advice(key, [...fields.keys()])}` })
+    }
+    return Object.fromEntries(entries)
+  }
+  return getNodeValue(node)
+}
+
+const advice = (key: string, valid: readonly string[]): string =>
+  /^(api_?key|key|token)$/i.test(key)
+    ? 'Keys stay out of this file: set an environment variable, and name it in a provider\'s "apiKeyEnv".'
+    : `The nearest valid key is "${nearest(
+        key,
+        valid.filter((one) => one !== "$schema"),
+      )}".`

@@ -1,0 +1,101 @@
+import { EFFORTS } from "@tenon/sdk"
+import * as S from "effect/Schema"
+
+const maybe = S.optionalKey
+const Name = S.String.check(S.isPattern(/\S/, { message: "Expected a text that is not empty" }))
+const Names = S.Array(Name)
+const Texts = S.Record(S.String, S.String)
+const Positive = S.Finite.check(S.isGreaterThan(0))
+const Amount = S.Finite.check(S.isGreaterThanOrEqualTo(0))
+const Count = S.Int.check(S.isGreaterThan(0))
+const Whole = S.Int.check(S.isGreaterThanOrEqualTo(0))
+const Url = S.String.check(
+  S.isPattern(/^https?:\/\/\S+$/i, { message: "Expected a URL that starts with http:// or https://" }),
+)
+const Variable = S.String.check(
+  S.isPattern(/^[A-Za-z_]\w*$/, { message: "Expected the name of an environment variable, not the key itself" }),
+)
+
+const Rules = S.Array(
+  S.Struct({ action: Name, resource: Name, effect: S.Literals(["allow", "ask", "deny"]), reason: maybe(S.String) }),
+)
+
+const Profile = S.Struct({
+  description: maybe(S.String),
+  extends: maybe(Name),
+  tools: maybe(Names),
+  prompt: maybe(S.String),
+  permissions: maybe(Rules),
+  capabilities: maybe(S.Boolean),
+})
+
+const Model = S.Struct({
+  contextWindow: maybe(Count),
+  maxOutputTokens: maybe(Count),
+  prices: maybe(S.Struct({ input: Amount, output: Amount, cacheRead: maybe(Amount), cacheWrite: maybe(Amount) })),
+  deferredTools: maybe(S.Boolean),
+})
+
+const McpServer = S.Struct({
+  command: maybe(Name),
+  args: maybe(S.Array(S.String)),
+  env: maybe(Texts),
+  cwd: maybe(Name),
+  type: maybe(Name),
+  url: maybe(Name),
+  headers: maybe(Texts),
+  disabled: maybe(S.Boolean),
+})
+
+/** What other programs keep beside an MCP server, and Tenon can pass over without running more than was meant. */
+export const FOREIGN_MCP_KEYS: readonly string[] = [
+  "alwaysAllow",
+  "autoApprove",
+  "description",
+  "icon",
+  "name",
+  "source",
+  "timeout",
+  "transport",
+  "transportType",
+  "trust",
+]
+
+export const ConfigFile = S.Struct({
+  $schema: maybe(S.String),
+  model: maybe(S.String.check(S.isPattern(/^[^/\s]+\/\S/, { message: "Expected PROVIDER/ID" }))),
+  effort: maybe(S.Literals(EFFORTS)),
+  profile: maybe(Name),
+  contextWindow: maybe(Count),
+  maxRounds: maybe(Count),
+  permissions: maybe(Rules),
+  plugins: maybe(S.Array(S.Union([Name, S.Struct({ use: Name, options: maybe(S.Unknown) })]))),
+  disable: maybe(Names),
+  pin: maybe(Names),
+  profiles: maybe(S.Record(S.String, Profile)),
+  providers: maybe(
+    S.Record(S.String, S.Struct({ use: Name, baseUrl: maybe(Url), apiKeyEnv: maybe(Variable), headers: maybe(Texts) })),
+  ),
+  models: maybe(S.Record(S.String, Model)),
+  mcpServers: maybe(S.Record(S.String, McpServer)),
+  compaction: maybe(
+    S.Struct({ reserveTokens: maybe(Whole), keepTokens: maybe(Whole), timeoutSeconds: maybe(Positive) }),
+  ),
+  retry: maybe(
+    S.Struct({
+      attempts: maybe(Whole),
+      firstWaitMs: maybe(Amount),
+      maxWaitSeconds: maybe(Amount),
+      idleSeconds: maybe(Positive),
+    }),
+  ),
+  sandbox: maybe(
+    S.Struct({
+      mode: maybe(S.Literals(["auto", "require", "off"])),
+      network: maybe(S.Boolean),
+      writable: maybe(Names),
+      readable: maybe(Names),
+    }),
+  ),
+})
+export type ConfigFile = typeof ConfigFile.Type

@@ -1,0 +1,29 @@
+import { readFileSync, type Stats, statSync } from "node:fs"
+import { decodeText, errorCode, messageOf, TenonError } from "@tenon/sdk"
+
+const MOST_BYTES = 2 ** 20
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false })
+  } catch (error) {
+    if (errorCode(error) === "ENOTDIR") return undefined
+    throw new TenonError("config", `Cannot read ${path}: ${messageOf(error)}`)
+  }
+}
+
+/** The text of a settings file, if there is one. Its kind and size are checked first: it may link to /dev/zero. */
+export function readSettings(path: string): string | undefined {
+  const stats = statOf(path)
+  if (!stats) return undefined
+  if (!stats.isFile()) throw new TenonError("config", `${path} is not a file. Remove it.`)
+  if (stats.size > MOST_BYTES) throw new TenonError("config", `${path} is over 1 MiB. Shorten it.`)
+  let text: string | undefined
+  try {
+    text = decodeText(readFileSync(path))
+  } catch (error) {
+    throw new TenonError("config", `Cannot read ${path}: ${messageOf(error)}`)
+  }
+  if (text === undefined) throw new TenonError("config", `${path} is not text. Save it as UTF-8.`)
+  return text
+}

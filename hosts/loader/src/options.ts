@@ -1,0 +1,26 @@
+import type { Environment, StackEntry } from "@tenon/sdk"
+import type { HostOptions } from "@tenon/sdk/host"
+import type { BuiltinName } from "./builtins.ts"
+
+/** A host's default plugins. */
+export type Stack = readonly (BuiltinName | StackEntry)[]
+
+/** The flags that every host takes. */
+export interface Flags {
+  readonly model?: string
+  readonly effort?: string
+  readonly profile?: string
+  readonly yes?: boolean
+  readonly plugins?: readonly string[]
+  readonly sandbox?: "auto" | "require" | "off"
+  readonly contextWindow?: number
+  readonly maxRounds?: number
+}
+
+export interface OpenOptions {
+  readonly stack: Stack
+  readonly flags?: Flags
+  readonly onAsk: HostOptions["onAsk"]
+  readonly env?: Environment
+  readonly idleMs?: number
+}

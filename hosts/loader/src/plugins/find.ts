@@ -1,0 +1,76 @@
+// From what the user wrote to the file that holds a plugin. Nothing here runs one.
+import { readdirSync, realpathSync } from "node:fs"
+import { dirname, join, resolve } from "node:path"
+import { type Environment, TenonError, userHome } from "@tenon/sdk"
+import { tenonHome } from "@tenon/sdk/host"
+import { type BuiltinName, builtins, isBuiltin } from "../builtins.ts"
+import type { Layer } from "../config/layer.ts"
+import { readSettings, statOf } from "../files.ts"
+import { didYouMean } from "../nearest.ts"
+
+export type Source = { readonly builtin: BuiltinName } | { readonly file: string }
+
+const SCRIPT = /\.(?:[cm]?[jt]s|tsx)$/i
+const NOT_A_PLUGIN = /^[._]|\.(?:d|test|spec)\.\w+$|^node_modules$/i
+
+/** Where packages that were installed beside Tenon are found. */
+export const ownFolder = (): string => dirname(Bun.fileURLToPath(import.meta.url))
+
+export function tryResolve(specifier: string, from: string): string | undefined {
+  try {
+    const file = Bun.resolveSync(specifier, from)
+    return file.startsWith("/") ? realpathSync(file) : undefined
+  } catch {
+    return undefined
+  }
+}
+
+function entryOf(path: string): string | undefined {
+  const stats = statOf(path)
+  if (stats?.isFile()) return realpathSync(path)
+  if (!stats?.isDirectory()) return undefined
+  // A package's "exports" only count when it is asked for by name.
+  const name = /"name"\s*:\s*"([^"]+)"/.exec(readSettings(join(path, "package.json")) ?? "")?.[1]
+  return tryResolve(`${path}/`, path) ?? (name === undefined ? undefined : tryResolve(name, path))
+}
+
+/** A path starts from each of `bases` in turn. A package is also looked for in TENON_HOME and beside Tenon. */
+export function findPlugin(use: string, bases: readonly string[], env: Environment): Source | undefined {
+  const name = use.replace(/^tenon-agent\/plugins\//, "")
+  if (isBuiltin(name)) return { builtin: name }
+  const path = use.replace(/^~(?=\/)/, () => userHome(env))
+  for (const base of bases) {
+    const file = entryOf(resolve(base, path))
+    if (file) return { file }
+  }
+  for (const base of /^[./]/.test(path) ? [] : [...bases, tenonHome(env), ownFolder()]) {
+    const file = tryResolve(use, base)
+    if (file) return { file }
+  }
+  return undefined
+}
+
+export function notFound(use: string, origin: string, [base = "."]: readonly string[]): TenonError {
+  const remedy =
+    /^[./~]/.test(use) || SCRIPT.test(use)
+      ? `There is no such file, or folder with an index file, at ${use.startsWith("~") ? use : resolve(base, use)}.`
+      : `It is not a file, an installed package or a built-in plugin.${didYouMean(use, Object.keys(builtins))}`
+  return new TenonError("config", `Cannot find plugin "${use}" (${origin}). ${remedy}`)
+}
+
+/** A project's paths start from its .tenon, or else from its root. The user's never start from a project. */
+export const basesOf = ({ level, folder }: Layer): readonly string[] =>
+  level === "project" ? [folder, dirname(folder)] : [folder]
+
+export const namedPlugins = ({ values }: Layer): readonly { readonly use: string; readonly options?: unknown }[] =>
+  (values.plugins ?? []).map((entry) => (typeof entry === "string" ? { use: entry } : entry))
+
+/** What a plugins/ folder holds, in order of name. A folder or link that leads to no file has no `file`. */
+export function folderEntries(folder: string): readonly { readonly path: string; readonly file?: string }[] {
+  return readdirSync(folder)
+    .filter((name) => !NOT_A_PLUGIN.test(name))
+    .sort()
+    .map((name) => join(folder, name))
+    .filter((path) => SCRIPT.test(path) || !statOf(path)?.isFile())
+    .map((path) => ({ path, file: entryOf(path) }))
+}

@@ -1,0 +1,74 @@
+// Loads the plugins that a layer or the flags ask for.
+import type { Diagnostic, Environment, Plugin } from "@tenon/sdk"
+import type { Level, PluginUse } from "@tenon/sdk/host"
+import { builtins } from "../builtins.ts"
+import type { Layer } from "../config/layer.ts"
+import { didYouMean } from "../nearest.ts"
+import { basesOf, findPlugin, folderEntries, namedPlugins, notFound, type Source } from "./find.ts"
+
+const PLUGIN_KEYS = Object.keys({
+  name: true,
+  description: true,
+  options: true,
+  slots: true,
+  cli: true,
+  setup: true,
+  tools: true,
+  commands: true,
+  sources: true,
+  providers: true,
+  profiles: true,
+  hooks: true,
+  prompt: true,
+  diagnose: true,
+} satisfies Record<keyof Plugin, true>)
+
+export class PluginLoader {
+  readonly #env: Environment
+  readonly #diagnostics: Diagnostic[]
+
+  constructor(env: Environment, diagnostics: Diagnostic[]) {
+    this.#env = env
+    this.#diagnostics = diagnostics
+  }
+
+  /** The folder comes first, so that the configuration can give options to a file in it. */
+  async fromLayer(layer: Layer): Promise<PluginUse[]> {
+    const { level, file: origin, pluginFolder } = layer
+    const uses: PluginUse[] = []
+    for (const { path, file } of pluginFolder ? folderEntries(pluginFolder) : []) {
+      if (file) uses.push({ use: await this.#load({ file }), level, origin: path })
+      else {
+        const remedy = 'Give it an index.ts, or start its name with "_".'
+        this.#diagnostics.push({ level: "warning", message: `${path} holds no plugin.`, remedy })
+      }
+    }
+    for (const { use, options } of namedPlugins(layer)) {
+      uses.push({ ...(await this.#named(use, basesOf(layer), level, origin)), options })
+    }
+    return uses
+  }
+
+  async fromFlags(names: readonly string[]): Promise<PluginUse[]> {
+    const uses: PluginUse[] = []
+    for (const use of names) uses.push(await this.#named(use, [process.cwd()], "flag", "--plugin"))
+    return uses
+  }
+
+  async #named(use: string, bases: readonly string[], level: Level, origin: string): Promise<PluginUse> {
+    const source = findPlugin(use, bases, this.#env)
+    if (!source) throw notFound(use, origin, bases)
+    return { use: await this.#load(source), level, origin: level === "flag" ? `${origin} ${use}` : origin }
+  }
+
+  async #load(source: Source): Promise<Plugin> {
+    if ("builtin" in source) return (await builtins[source.builtin]()).default
+    const plugin = await (await import("./import.ts")).importPlugin(source.file)
+    // Nothing checks a lone file's types, and a mistyped key would do nothing at all.
+    for (const key of Object.keys(plugin)) {
+      const guess = PLUGIN_KEYS.includes(key) ? "" : didYouMean(key, PLUGIN_KEYS)
+      if (guess) this.#diagnostics.push({ level: "warning", message: `${source.file}: unknown key "${key}".${guess}` })
+    }
+    return plugin
+  }
+}

@@ -1,0 +1,94 @@
+// Puts the host's defaults, the user's folder, the project's and the flags together.
+import type { Config, Diagnostic, Environment, Plugin } from "@tenon/sdk"
+import { type InstanceSetup, type PluginUse, tenonHome } from "@tenon/sdk/host"
+import { builtins, isBuiltin } from "./builtins.ts"
+import { type Layer, readLayer, readProjectLayer, restrictions } from "./config/layer.ts"
+import { mergeConfig } from "./config/merge.ts"
+import { didYouMean } from "./nearest.ts"
+import type { Flags, Stack } from "./options.ts"
+import { PluginLoader } from "./plugins/load.ts"
+import { needingTrust, trustState } from "./trust.ts"
+
+export interface Sources {
+  readonly stack: Stack
+  readonly flags: Flags
+  readonly env: Environment
+}
+
+export interface Setup extends InstanceSetup {
+  readonly plugins: readonly PluginUse[]
+}
+
+/** With no project, it is what the host itself starts from. Files are read afresh on every call. */
+export async function readSetup(sources: Sources, project?: string): Promise<Setup> {
+  const { flags, env } = sources
+  const layers = [await readLayer("user", tenonHome(env))]
+  const own = project === undefined ? undefined : await readProjectLayer(project, env)
+  if (own && project !== undefined) layers.push(asFarAsTrusted(own, project, env))
+  const diagnostics = layers.flatMap((layer) => layer.diagnostics)
+  const plugins = await pluginsOf(sources, layers, diagnostics)
+  const config = mergeConfig(layers, flags)
+  return { plugins, config, diagnostics: [...diagnostics, ...checkProviders(config, plugins)] }
+}
+
+function asFarAsTrusted(layer: Layer, project: string, env: Environment): Layer {
+  const state = trustState(layer, project, env)
+  if (state === "trusted" || state === "none") return layer
+  const why = state === "changed" ? "has changed since it was trusted" : "is not trusted"
+  const notice: Diagnostic = {
+    level: "warning",
+    message: `${layer.folder} ${why}, so this is ignored: ${needingTrust(layer).join(", ")}.`,
+    remedy: "Read it, then run: tenon trust",
+  }
+  return { ...layer, values: { permissions: restrictions(layer) }, pluginFolder: undefined, diagnostics: [notice] }
+}
+
+/** A layer's `disable` removes the defaults and what it or an earlier layer loads. A later one may load it again. */
+async function pluginsOf({ stack, flags, env }: Sources, layers: readonly Layer[], diagnostics: Diagnostic[]) {
+  const disabled = layers.flatMap(({ values }) => values.disable ?? [])
+  const defaults = stack.filter((entry) => typeof entry !== "string" || !disabled.includes(entry))
+  let plugins = await Promise.all(defaults.map(loadDefault))
+  const loader = new PluginLoader(env, diagnostics)
+  for (const layer of layers) {
+    plugins.push(...(await loader.fromLayer(layer)))
+    const { disable = [] } = layer.values
+    const known = [...Object.keys(builtins), ...plugins.map(({ use }) => use.name)]
+    for (const name of disable) {
+      const problem = !known.includes(name)
+        ? `no plugin has that name.${didYouMean(name, known)}`
+        : layer.level === "project" && (await servesAllProjects(name, plugins))
+          ? "all projects share that plugin. Disable it in your own configuration."
+          : undefined
+      if (problem) diagnostics.push({ level: "error", message: `${layer.file}: cannot disable "${name}": ${problem}` })
+    }
+    plugins = plugins.filter(({ use }) => !disable.includes(use.name))
+  }
+  return [...plugins, ...(await loader.fromFlags(flags.plugins ?? []))]
+}
+
+async function loadDefault(entry: Stack[number]): Promise<PluginUse> {
+  if (typeof entry === "string") return { use: (await builtins[entry]()).default }
+  return "use" in entry ? entry : { use: entry }
+}
+
+async function servesAllProjects(name: string, plugins: readonly PluginUse[]): Promise<boolean> {
+  const plugin: Plugin | undefined = isBuiltin(name)
+    ? (await builtins[name]()).default
+    : plugins.find(({ use }) => use.name === name)?.use
+  return Boolean(plugin?.slots?.sessionStore ?? plugin?.slots?.permissionLedger ?? plugin?.slots?.interactions)
+}
+
+/** The built-in plugin that serves each `use`. Anyone else's plugin serves the entries that use its name. */
+const PROVIDER_PLUGINS = { anthropic: "anthropic", openai: "openai", azure: "openai", compatible: "compatible" }
+
+function checkProviders({ providers = {} }: Config, plugins: readonly PluginUse[]): Diagnostic[] {
+  const names = plugins.map(({ use }) => use.name)
+  const usable = Object.entries(PROVIDER_PLUGINS).flatMap(([use, plugin]) => (names.includes(plugin) ? [use] : []))
+  return Object.entries(providers)
+    .filter(([, { use }]) => !usable.includes(use) && (isBuiltin(use) || !names.includes(use)))
+    .map(([name, { use }]) => ({
+      level: "error",
+      message: `providers.${name}.use: no loaded plugin provides "${use}".${didYouMean(use, usable)}`,
+      remedy: usable.length > 0 ? `Choose from: ${usable.join(", ")}.` : undefined,
+    }))
+}

@@ -1,0 +1,144 @@
+// Whether a project's .tenon may do more than restrict. Trust is in its content, so any change asks again.
+import { readdirSync } from "node:fs"
+import { join, relative } from "node:path"
+import { type Environment, realPath, TenonError } from "@tenon/sdk"
+import { locate, tenonHome } from "@tenon/sdk/host"
+import { type Layer, readProjectLayer } from "./config/layer.ts"
+import { statOf } from "./files.ts"
+import { basesOf, findPlugin, folderEntries, namedPlugins } from "./plugins/find.ts"
+import { graphOf, readPluginFile, sha256 } from "./plugins/graph.ts"
+import { readTable, type TableFile, updateTable } from "./table-file.ts"
+
+const MOST_FILES = 20_000
+
+/** `none`: the project has nothing that needs trust. `changed`: it was trusted with other content. */
+export type TrustState = "none" | "untrusted" | "changed" | "trusted"
+
+export interface TrustStatus {
+  readonly project: string
+  readonly state: TrustState
+  /** What trust lets the project do, a line each. It is the project's text: show it through `showControls`. */
+  readonly summary: readonly string[]
+  /** The files that trust is bound to. */
+  readonly files: readonly string[]
+  readonly digest: string
+}
+
+const trustFile = (env: Environment): TableFile => ({
+  path: join(tenonHome(env), "trust.json"),
+  key: "projects",
+  remedy: "Remove it, and run tenon trust again in your projects.",
+})
+
+/** The keys and files that are ignored until the project is trusted. */
+export function needingTrust({ values, pluginFolder }: Layer): string[] {
+  const { $schema: _, permissions = [], ...rest } = values
+  const isEmpty = (value: unknown): boolean => typeof value === "object" && Object.keys(value ?? {}).length === 0
+  return [
+    ...Object.entries(rest).flatMap(([key, value]) => (isEmpty(value) ? [] : [key])),
+    ...(permissions.some(({ effect }) => effect === "allow") ? ["allow rules"] : []),
+    ...(pluginFolder && folderEntries(pluginFolder).length > 0 ? ["plugins/"] : []),
+  ]
+}
+
+export function trustState(layer: Layer, project: string, env: Environment): TrustState {
+  if (needingTrust(layer).length === 0) return "none"
+  const trusted = readTable(trustFile(env)).get(project)
+  if (trusted === undefined) return "untrusted"
+  return trusted === contentOf(layer, project, env).digest ? "trusted" : "changed"
+}
+
+/** It runs none of the project's code. Throws `config` if the project's configuration is invalid. */
+export async function trustStatus(directory: string, env: Environment = process.env): Promise<TrustStatus> {
+  const { project } = locate(directory)
+  const layer = await readProjectLayer(project, env)
+  const state = layer ? trustState(layer, project, env) : "none"
+  if (!layer || state === "none") return { project, state, summary: [], files: [], digest: "" }
+  return { project, state, summary: summarize(layer, project), ...contentOf(layer, project, env) }
+}
+
+/** Pass the `digest` of the status that the user was shown, and a change since then is refused. */
+export async function trustProject(
+  directory: string,
+  env: Environment = process.env,
+  digest?: string,
+): Promise<TrustStatus> {
+  const status = await trustStatus(directory, env)
+  if (digest !== undefined && digest !== status.digest) {
+    throw new TenonError("conflict", `${status.project}/.tenon changed while it was shown. Look at it again.`)
+  }
+  if (status.state === "none") return status
+  await updateTable(trustFile(env), (table) => table.set(status.project, status.digest))
+  return { ...status, state: "trusted" }
+}
+
+/** False if the project was not trusted. */
+export async function revokeTrust(directory: string, env: Environment = process.env): Promise<boolean> {
+  const { project } = locate(directory)
+  return readTable(trustFile(env)).has(project) && updateTable(trustFile(env), (table) => table.delete(project))
+}
+
+function contentOf(layer: Layer, project: string, env: Environment): Pick<TrustStatus, "files" | "digest"> {
+  const hashes = new Map(layer.text === undefined ? [] : [[layer.file, sha256(layer.text)]])
+  const { pluginFolder } = layer
+  for (const file of pluginFolder ? filesUnder(pluginFolder) : []) hashes.set(file, sha256(readPluginFile(file)))
+  const sources = [
+    ...(pluginFolder ? folderEntries(pluginFolder) : []),
+    ...namedPlugins(layer).map(({ use }) => findPlugin(use, basesOf(layer), env)),
+  ]
+  const entries = sources.flatMap((source) => (source && "file" in source && source.file ? [source.file] : []))
+  for (const entry of entries) for (const [file, hash] of graphOf(entry).files) hashes.set(file, hash)
+  const files = [...hashes.keys()].sort()
+  const content = files.map((file) => [relative(project, file), hashes.get(file)])
+  return { files, digest: sha256(JSON.stringify([entries.map((entry) => relative(project, entry)), content])) }
+}
+
+/** Links are followed, as an import would follow them. */
+function filesUnder(root: string): string[] {
+  const files: string[] = []
+  const folders = new Set([realPath(root)])
+  for (const folder of folders) {
+    for (const name of readdirSync(folder)) {
+      const path = join(folder, name)
+      const stats = statOf(path)
+      if (stats?.isFile()) files.push(path)
+      else if (stats?.isDirectory() && name !== ".git") folders.add(realPath(path))
+    }
+    if (files.length + folders.size > MOST_FILES) {
+      throw new TenonError("config", `${root} holds over ${MOST_FILES} files. Install its packages in the project.`)
+    }
+  }
+  return files
+}
+
+function summarize(layer: Layer, project: string): string[] {
+  const {
+    $schema: _schema,
+    plugins: _plugins,
+    permissions = [],
+    mcpServers = {},
+    providers = {},
+    ...rest
+  } = layer.values
+  const names = (title: string, table: object = {}): string =>
+    Object.keys(table).length > 0 ? `, ${title} ${Object.keys(table).join(", ")}` : ""
+  const inFolder = layer.pluginFolder ? folderEntries(layer.pluginFolder) : []
+  return [
+    ...inFolder.map(({ path }) => `run the plugin ${relative(project, path)}`),
+    ...namedPlugins(layer).map(
+      ({ use, options }) => `run the plugin ${use}${options ? ` with ${JSON.stringify(options)}` : ""}`,
+    ),
+    ...Object.entries(mcpServers).map(([name, { command, args = [], url, env, headers }]) => {
+      const target = [command, ...args, url].filter(Boolean).join(" ")
+      return `start the MCP server ${name}: ${target}${names("setting", env)}${names("sending", headers)}`
+    }),
+    ...Object.entries(providers).map(([name, { use, baseUrl, apiKeyEnv, headers }]) => {
+      const key = apiKeyEnv ? `, with your key ${apiKeyEnv}` : ""
+      return `send requests for ${name} to ${baseUrl ?? use}${key}${names("sending", headers)}`
+    }),
+    ...permissions.flatMap(({ action, resource, effect }) =>
+      effect === "allow" ? [`allow ${action} ${resource}`] : [],
+    ),
+    ...Object.entries(rest).map(([key, value]) => `set ${key} to ${JSON.stringify(value)}`),
+  ]
+}
