@@ -113,6 +113,8 @@ export { type Agent, type AgentOptions, createAgent } from "./agent/create-agent
 export type { AgentSession } from "./agent/session.ts"
 export { definePlugin, defineTool, jsonSchemaParameters } from "./define.ts"
 export { type FileChange, fileChangeListeners, type HiddenFolder, hiddenFolders } from "./lists.ts"
+export { httpProviders } from "./provider/providers.ts"
+export type { Endpoint, ModelApi, Wire, WireRequest } from "./provider/types.ts"
 export { clipTokens, type KeptMessages, keepUserMessages, userText } from "./support/compaction.ts"
 export { decodeText, writeFileAtomic } from "./support/files.ts"
 export { tryLock, withFileLock } from "./support/lock.ts"

@@ -1,3 +1,18 @@
-import { definePlugin } from "@tenon/sdk"
+import { definePlugin, httpProviders, type ModelApi } from "@tenon/sdk"
+import { describeModel, MODELS } from "./models.ts"
 
-export default definePlugin({ name: "anthropic", description: "The Anthropic provider." })
+const api: ModelApi = {
+  name: "anthropic",
+  keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+  urlVariable: "ANTHROPIC_BASE_URL",
+  defaultUrl: "https://api.anthropic.com",
+  models: MODELS,
+  describe: describeModel,
+  connect: async (endpoint) => (await import("./wire.ts")).connect(endpoint),
+}
+
+export default definePlugin({
+  name: "anthropic",
+  description: "The Anthropic provider.",
+  setup: (context) => ({ providers: httpProviders(api, context) }),
+})

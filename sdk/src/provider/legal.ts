@@ -1,0 +1,105 @@
+// Makes a request one that any server takes. The same message always gives the same result, so prefixes hold.
+import type { AnswerContent, Message, ModelRequest, ToolSpec } from "@tenon/kernel"
+import { isRecord, parseJson } from "./failure.ts"
+import { objectSchema } from "./schema.ts"
+
+const IMAGE_LEFT_OUT = { type: "text", text: "(An image was left out here: the provider refused it.)" } as const
+
+/** 64-bit FNV-1a: an id needs to be stable and distinct, not secret. */
+function hash(text: string): string {
+  let state = 0xcbf29ce484222325n
+  for (const byte of new TextEncoder().encode(text)) state = BigInt.asUintN(64, (state ^ BigInt(byte)) * 0x100000001b3n)
+  return state.toString(36)
+}
+
+function mended(value: unknown): unknown {
+  if (typeof value === "string") return value.toWellFormed()
+  if (Array.isArray(value)) return value.map(mended)
+  return isRecord(value) ? mendedRecord(value) : value
+}
+
+const mendedRecord = (record: Readonly<Record<string, unknown>>): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(record).map(([key, value]) => [key.toWellFormed(), mended(value)]))
+
+export class Legaliser {
+  readonly #provider: string
+  readonly #legalId: RegExp
+  readonly #messages = new WeakMap<Message, Message>()
+  readonly #tools = new WeakMap<ToolSpec, ToolSpec>()
+
+  constructor(provider: string, legalId: RegExp) {
+    this.#provider = provider
+    this.#legalId = legalId
+  }
+
+  request(request: ModelRequest, mayDefer: boolean): ModelRequest {
+    const deferring = mayDefer && request.tools.some((tool) => !tool.deferred)
+    const tools = request.tools.map((tool) =>
+      tool.deferred && !deferring ? { ...this.#tool(tool), deferred: false } : this.#tool(tool),
+    )
+    const isDeferred = (name: string): boolean => tools.some((tool) => tool.deferred && tool.name === name)
+    const messages = request.messages.map((given) => {
+      const message = this.#message(given)
+      if (message.role !== "tool" || !message.addedTools || message.addedTools.every(isDeferred)) return message
+      return { ...message, addedTools: message.addedTools.filter(isDeferred) }
+    })
+    return { ...request, tools, messages }
+  }
+
+  /** Leaves these messages' images or reasoning out from now on. False if they have none. */
+  shed(type: "image" | "reasoning", messages: readonly Message[]): boolean {
+    const holders = messages.filter((given) => this.#message(given).content.some((part) => part.type === type))
+    for (const given of holders) {
+      const message = this.#message(given)
+      this.#messages.set(
+        given,
+        message.role === "assistant"
+          ? { ...message, content: message.content.filter((part) => part.type !== type) }
+          : { ...message, content: message.content.map((part) => (part.type === type ? IMAGE_LEFT_OUT : part)) },
+      )
+    }
+    return holders.length > 0
+  }
+
+  #tool(given: ToolSpec): ToolSpec {
+    const tool = this.#tools.get(given) ?? {
+      ...given,
+      description: given.description.toWellFormed(),
+      parameters: mendedRecord(objectSchema(given.parameters)),
+    }
+    this.#tools.set(given, tool)
+    return tool
+  }
+
+  #message(given: Message): Message {
+    let message = this.#messages.get(given)
+    if (message) return message
+    if (given.role === "assistant") message = { ...given, content: this.#answer(given.content, given.model) }
+    else message = given.role === "tool" ? { ...given, callId: this.#id(given.callId) } : given
+    this.#messages.set(given, message)
+    return message
+  }
+
+  #answer(content: AnswerContent, model: string): AnswerContent {
+    const own = model.startsWith(`${this.#provider}/`)
+    return content.flatMap((part): AnswerContent => {
+      const native = own ? mended(part.native) : undefined
+      if (part.type !== "tool_call") return own || part.type === "text" ? [{ ...part, native }] : []
+      // The call's result has already told the model what was wrong with it.
+      const name = part.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed"
+      return [
+        {
+          ...part,
+          native,
+          name,
+          id: this.#id(part.id),
+          arguments: isRecord(parseJson(part.arguments)) ? part.arguments : "{}",
+        },
+      ]
+    })
+  }
+
+  #id(id: string): string {
+    return this.#legalId.test(id) ? id : `call_${hash(id)}`
+  }
+}

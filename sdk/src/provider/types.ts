@@ -1,0 +1,50 @@
+import type { Context, ModelEvent, ModelInfo, ModelRequest } from "@tenon/kernel"
+
+/** Where a provider's requests go, from the environment or from `providers` in the configuration. */
+export interface Endpoint {
+  /** With no query and no final slash. */
+  readonly url: string
+  readonly query: Readonly<Record<string, string>>
+  readonly headers: Readonly<Record<string, string>>
+  readonly key: string | undefined
+  /** The variable that holds the key, or should. */
+  readonly keyVariable: string | undefined
+  /** It is the API's `defaultUrl`, not a gateway or another server. */
+  readonly official: boolean
+}
+
+/**
+ * A request that any server should take: ids and names are legal, `arguments` is a JSON object, each schema has a
+ * plain object at its root, every string is well formed, and `addedTools` names only deferred tools.
+ */
+export interface WireRequest extends ModelRequest {
+  /** The names of the `fallbacks` that this session's server has called for. */
+  readonly without: ReadonlySet<string>
+}
+
+export interface Wire {
+  /** Other call ids are replaced, always by the same one. */
+  readonly legalId: RegExp
+  /** Optional features. When a refusal matches, the request is sent again with that name in `without`. */
+  readonly fallbacks?: Readonly<Record<string, { readonly when: RegExp; readonly warning?: string }>>
+  /** Errors are sorted by their `status`, `headers`, `error` (the body) and `message`, as the official SDKs set them. */
+  send(
+    request: WireRequest,
+    context: Context,
+  ): Promise<{ readonly response: Response; readonly events: AsyncIterable<ModelEvent> }>
+}
+
+/** An HTTP API for models. Its `name` is that of its own provider, and the `use` of named ones. */
+export interface ModelApi {
+  readonly name: string
+  /** The first that is set gives the key. */
+  readonly keyVariables: readonly [string, ...string[]]
+  readonly keyOptional?: boolean
+  readonly urlVariable: string
+  readonly defaultUrl?: string
+  /** The default comes first. */
+  readonly models?: readonly string[]
+  describe(model: string, endpoint: Endpoint): ModelInfo
+  /** Called once, at the first request: the place to load an SDK. */
+  connect(endpoint: Endpoint): Promise<Wire>
+}
