@@ -1,0 +1,114 @@
+// Reads a Responses stream.
+import type { AnswerContent, ModelAnswer, ModelEvent, StopReason } from "@tenon/sdk"
+import { APIError } from "openai/core/error"
+import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses"
+import type { Native } from "./native.ts"
+
+interface OpenItem {
+  /** Absent if a server streams text without announcing its item. */
+  item?: ResponseOutputItem
+  done: boolean
+  streamed: string
+}
+
+function partOf({ item, done, streamed }: OpenItem): AnswerContent {
+  if (item?.type === "function_call") {
+    const native: Native = { id: item.id }
+    return [
+      {
+        type: "tool_call",
+        id: item.call_id ?? "",
+        name: item.name ?? "",
+        arguments: (done && item.arguments) || streamed || "{}",
+        native,
+      },
+    ]
+  }
+  if (item?.type === "reasoning") {
+    const summary = item.summary?.map(({ text }) => text) ?? []
+    // Until an item is done, its encrypted content may be partial.
+    const native: Native = { id: item.id, summary, encrypted: (done && item.encrypted_content) || undefined }
+    return [{ type: "reasoning", text: summary.join("\n\n") || streamed, native }]
+  }
+  if (item?.type !== "message") return item ? [] : [{ type: "text", text: streamed }]
+  const text = item.content?.map((part) => (part.type === "refusal" ? part.refusal : part.text)).join("")
+  const native: Native = { id: item.id, phase: item.phase ?? undefined }
+  return [{ type: "text", text: (done && text) || streamed, native }]
+}
+
+function stopOf({ status, incomplete_details }: Response, items: readonly OpenItem[]): StopReason {
+  const refused = items.some(
+    ({ item }) => item?.type === "message" && item.content?.some(({ type }) => type === "refusal"),
+  )
+  if (refused || incomplete_details?.reason === "content_filter") return "refusal"
+  const cutCall = items.some(({ item }) => item?.type === "function_call" && item.status === "incomplete")
+  return status === "incomplete" || cutCall ? "length" : "end"
+}
+
+function answerOf(response: Response, streamed: readonly OpenItem[]): ModelAnswer {
+  const whole = response.output?.map((item) => ({ item, done: true, streamed: "" })) ?? []
+  const finished = streamed.every(({ done }) => done) && streamed.length >= whole.length
+  const items = finished || whole.length === 0 ? streamed : whole
+  const { input_tokens = 0, output_tokens = 0, input_tokens_details: details } = response.usage ?? {}
+  const [cacheRead, cacheWrite] = [details?.cached_tokens ?? 0, details?.cache_write_tokens ?? 0]
+  const usage = {
+    input: Math.max(0, input_tokens - cacheRead - cacheWrite),
+    output: output_tokens ?? 0,
+    cacheRead,
+    cacheWrite,
+  }
+  return { content: items.flatMap(partOf), stop: stopOf(response, items), usage }
+}
+
+const failure = (error: object): APIError => new APIError(undefined, error, undefined, undefined)
+
+export async function* readAnswer(stream: AsyncIterable<ResponseStreamEvent>): AsyncGenerator<ModelEvent> {
+  const items = new Map<number, OpenItem>()
+  const itemAt = (index = 0): OpenItem => {
+    const open = items.get(index) ?? { done: false, streamed: "" }
+    items.set(index, open)
+    return open
+  }
+  let final: Response | undefined
+  // Read to the very end: leaving early would close the connection that the next round reuses.
+  for await (const event of stream) {
+    switch (event.type) {
+      case "response.output_item.added":
+        itemAt(event.output_index).item = event.item
+        yield event.item.type === "function_call" ? { type: "call", name: event.item.name } : { type: "progress" }
+        break
+      case "response.output_item.done":
+        Object.assign(itemAt(event.output_index), { item: event.item, done: true })
+        yield { type: "progress" }
+        break
+      case "response.output_text.delta":
+      case "response.refusal.delta":
+        itemAt(event.output_index).streamed += event.delta
+        yield { type: "text", text: event.delta }
+        break
+      case "response.reasoning_summary_part.added":
+        if (event.summary_index > 0) yield { type: "reasoning", text: "\n\n" }
+        break
+      case "response.reasoning_summary_text.delta":
+      case "response.reasoning_text.delta":
+        itemAt(event.output_index).streamed += event.delta
+        yield { type: "reasoning", text: event.delta }
+        break
+      case "response.function_call_arguments.delta":
+        itemAt(event.output_index).streamed += event.delta
+        yield { type: "progress" }
+        break
+      case "response.completed":
+        final = event.response
+        break
+      case "response.incomplete":
+        final = { ...event.response, status: "incomplete" }
+        break
+      case "response.failed":
+        throw failure(event.response.error ?? { message: "The response failed." })
+      case "error":
+        throw failure(event)
+    }
+  }
+  if (final) yield { type: "done", ...answerOf(final, [...items.values()]) }
+}
