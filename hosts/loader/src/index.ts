@@ -1,4 +1,5 @@
 export type { BuiltinName } from "./builtins.ts"
+export { saveModel } from "./config/save.ts"
 export { saveCredentials } from "./credentials.ts"
 export { didYouMean } from "./nearest.ts"
 export { listPlugins, openHost } from "./open-host.ts"
