@@ -1,6 +1,7 @@
 // Bundles the command into dist/, unless it is up to date.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { tuiExternals, tuiPlugins } from "./build/tui.ts"
 
 const root = join(import.meta.dirname, "..")
 const dist = join(root, "dist")
@@ -25,6 +26,8 @@ async function bundleCommand(outdir: string): Promise<void> {
     format: "cjs",
     bytecode: true,
     minify: true,
+    external: tuiExternals,
+    plugins: await tuiPlugins(),
     // Bytecode needs CommonJS, which has no import.meta. Assets are resolved from the bundle's own place.
     banner: "var __tenonUrl = Bun.pathToFileURL(__filename).href;",
     define: { "import.meta.url": "__tenonUrl", "import.meta.env": "process.env" },

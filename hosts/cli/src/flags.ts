@@ -24,6 +24,14 @@ export const helpFlag = { help: { type: "boolean", short: "h", description: "Sho
 
 export const usageError = (message: string): TenonError => new TenonError("invalid", message)
 
+/** What `sessionFlags` ask for. */
+export function chosenSession(call: Call): { readonly session?: string; readonly latest: boolean } {
+  const session = call.text("session")
+  const latest = call.has("continue")
+  if (session !== undefined && latest) throw usageError("Give --session or --continue, not both.")
+  return { session, latest }
+}
+
 /** Never throws: what is unknown is for `parseCall` to refuse, in words of our own. */
 export const tokenize = (args: readonly string[], options: FlagSpecs) =>
   parseArgs({ args: [...args], options, strict: false, allowPositionals: true, tokens: true }).tokens

@@ -11,6 +11,8 @@ export const DEFAULT_COMMAND = "[DIR]"
 
 /** The host's own subcommands. Plugins add theirs through `Plugin.cli`. */
 export const table: Readonly<Record<string, Entry>> = {
+  [DEFAULT_COMMAND]: { summary: "Work with the agent in this terminal", load: () => import("./commands/tui.ts") },
+  attach: { summary: "The same, on a running server", load: () => import("./commands/attach.ts") },
   run: { summary: "Run one prompt with no interface", load: () => import("./commands/run.ts") },
   serve: { summary: "Serve the HTTP API and the web page", load: () => import("./commands/serve.ts") },
   sessions: { summary: "List, show, export, fork or delete sessions", load: () => import("./commands/sessions.ts") },

@@ -1,5 +1,5 @@
 import { runHeadless } from "@tenon/headless"
-import { sessionFlags, sharedFlags, usageError } from "../flags.ts"
+import { chosenSession, sessionFlags, sharedFlags, usageError } from "../flags.ts"
 import type { Subcommand } from "../subcommand.ts"
 
 export default {
@@ -17,11 +17,9 @@ Exit status: 0 done, 1 failed, 2 bad usage or configuration, 3 parked, 130 inter
     message: { type: "string", value: "TEXT", description: "With --reply reject: what to tell the model" },
   },
   run(call) {
-    const session = call.text("session")
-    const latest = call.has("continue")
+    const { session, latest } = chosenSession(call)
     const reply = call.choice("reply", ["once", "always", "reject"])
     const message = call.text("message")
-    if (session !== undefined && latest) throw usageError("Give --session or --continue, not both.")
     if (reply && session === undefined && !latest) throw usageError("--reply needs --session ID or --continue.")
     if (message !== undefined && reply !== "reject") throw usageError("--message goes with --reply reject.")
     return runHeadless({

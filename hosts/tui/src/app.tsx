@@ -1,0 +1,141 @@
+import type { Selection } from "@opentui/core"
+import type { QueuedInput } from "@tenon/sdk/client"
+import { createMemo, type JSX, onCleanup, Show } from "solid-js"
+import { Picker } from "./dialogs/picker.tsx"
+import { Activity } from "./dock/activity.tsx"
+import { Queued } from "./dock/queued.tsx"
+import { StatusLine } from "./dock/status-line.tsx"
+import { type Draft, Editor } from "./editor/editor.tsx"
+import type { History } from "./editor/history.ts"
+import { callForAttention } from "./session/attention.ts"
+import { type Conversation, isBusy } from "./session/conversation.ts"
+import { showRequests } from "./session/requests.tsx"
+import { type Front, submit, takeBack } from "./session/submit.ts"
+import { copyText } from "./terminal/clipboard.ts"
+import { suspendProcess } from "./terminal/screen.ts"
+import { Transcript } from "./transcript/transcript.tsx"
+import { Welcome } from "./transcript/welcome.tsx"
+import { useInput, useUi } from "./ui.ts"
+
+interface Props extends Pick<Front, "needModel" | "quit"> {
+  readonly conversation: Conversation
+  readonly history: History
+  /** Set when the session's directory is on another machine. */
+  readonly localDirectory?: string
+  readonly onDraft: (draft: Draft) => void
+}
+
+export function App(props: Props): JSX.Element {
+  const ui = useUi()
+  const { conversation } = props
+  const { family } = conversation
+  let draft: Draft | undefined
+  let toEnd: (() => void) | undefined
+  const busy = createMemo(() => isBusy(family().view) && !family().view.elsewhere && family().connected)
+
+  const front: Front = {
+    env: ui.env,
+    get localDirectory() {
+      return props.localDirectory ?? conversation.directory
+    },
+    pick(name, offered) {
+      const { description = "", usage = "" } = conversation.commands().find((one) => one.name === name) ?? {}
+      const choices = offered.map((choice) => ({ ...choice, label: choice.label ?? choice.value }))
+      const bare = usage.startsWith("[") ? [{ value: "", label: `Just /${name}` }] : []
+      const title = `/${name}: ${description}`
+      return ui.dialogs.ask((done) => <Picker title={title} choices={[...choices, ...bare]} free done={done} />)
+    },
+    needModel: props.needModel,
+    draft: (text) => draft?.restore(text),
+    say: ui.say,
+    quit: props.quit,
+  }
+
+  async function edit(inputs: readonly QueuedInput[]): Promise<void> {
+    const text = await takeBack(conversation, inputs)
+    if (text !== "") draft?.restore(text)
+  }
+
+  /** What was queued comes back to the editor, as it was written for a turn that is now over. */
+  async function interrupt(): Promise<void> {
+    const { id, queue } = family().view
+    await edit(queue)
+    await (await conversation.client).session.interrupt(id)
+  }
+
+  function copy(text: string | undefined): void {
+    if (!text) return
+    if (copyText(ui.renderer, ui.env, text)) ui.say("Copied.")
+    else ui.say("This terminal takes no copies. Hold Shift while you select.", "warn")
+  }
+  const onSelection = (selection: Selection): void => copy(selection.getSelectedText())
+  ui.renderer.on("selection", onSelection)
+  onCleanup(() => ui.renderer.off("selection", onSelection))
+
+  const keys: Readonly<Record<string, () => unknown>> = {
+    escape: () => busy() && interrupt(),
+    "ctrl+c": () => (busy() ? interrupt() : props.quit()),
+    "ctrl+d": props.quit,
+    "ctrl+y": () =>
+      copy(
+        family()
+          .view.items.flatMap((item) => (item.kind === "assistant" ? item.text : []))
+          .at(-1),
+      ),
+    "ctrl+z": () => suspendProcess(ui.renderer),
+    "shift+tab": () => conversation.nextMode(),
+    "alt+up": () => edit(family().view.queue.slice(-1)),
+  }
+  useInput("screen", {
+    key(name) {
+      const action = keys[name]
+      Promise.try(() => action?.()).catch(ui.fail)
+      return action !== undefined
+    },
+  })
+  showRequests(ui, conversation)
+  callForAttention(ui, family)
+
+  const welcome = (): JSX.Element => (
+    <Welcome
+      directory={conversation.directory}
+      fresh={family().view.items.length === 0}
+      status={conversation.status()}
+    />
+  )
+  return (
+    <box width="100%" height="100%" overflow="hidden">
+      <Show when={family().view.id || "none"} keyed>
+        {(_session) => (
+          <Transcript
+            family={family()}
+            header={welcome()}
+            ref={(jump) => {
+              toEnd = jump
+            }}
+          />
+        )}
+      </Show>
+      <Activity family={family()} />
+      <Queued view={family().view} />
+      <Show when={ui.dialogs.current()} keyed>
+        {(dialog) => dialog.draw()}
+      </Show>
+      <Editor
+        ref={(given) => {
+          draft = given
+          props.onDraft(given)
+        }}
+        placeholder={busy() ? "enter steers · alt+enter queues a follow-up" : "Ask anything"}
+        commands={conversation.commands()}
+        findFiles={async (query) => (await conversation.client).session.files(await conversation.session(), { query })}
+        history={props.history}
+        onSubmit={(text, delivery) => {
+          toEnd?.()
+          return submit(conversation, front, text, delivery)
+        }}
+      />
+      <StatusLine view={family().view} mode={conversation.mode} status={conversation.status()} />
+    </box>
+  )
+}

@@ -1,0 +1,66 @@
+import type { Family } from "@tenon/sdk/client"
+import { createEffect, createMemo, createSignal, type JSX, onCleanup, Show } from "solid-js"
+import { Gutter } from "../parts/gutter.tsx"
+import { Text } from "../parts/text.tsx"
+import { isBusy } from "../session/conversation.ts"
+import { useUi } from "../ui.ts"
+
+const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+const FRAME_MS = 120
+
+function doing({ view }: Family): string {
+  const last = view.items.at(-1)
+  if (view.calling) return `Writing a call to ${view.calling}`
+  if (last?.kind === "compaction" && last.status === "running") return "Compacting"
+  return last?.kind === "reasoning" && last.streaming ? "Thinking" : "Working"
+}
+
+const duration = (seconds: number): string =>
+  seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`
+
+/** The row above the editor. It only moves while the agent works, so an idle screen has no timer. */
+export function Activity(props: { family: Family }): JSX.Element {
+  const { flash } = useUi()
+  const [elapsed, setElapsed] = createSignal(0)
+  const working = createMemo(() => {
+    const { view, permissions, questions, connected } = props.family
+    return connected && !view.elsewhere && isBusy(view) && permissions.length + questions.length === 0
+  })
+  createEffect(() => {
+    if (!working()) return
+    const since = performance.now()
+    setElapsed(0)
+    const timer = setInterval(() => setElapsed(performance.now() - since), FRAME_MS)
+    onCleanup(() => clearInterval(timer))
+  })
+  const trouble = (): string | undefined => {
+    const { view, connected, error } = props.family
+    if (error) return error.message
+    if (view.elsewhere) return "Another process is writing this session, so it can only be read here."
+    return !connected && view.seq > 0 ? "The server is away. Trying again…" : undefined
+  }
+  const message = () => flash() ?? (trouble() ? ({ text: trouble(), tone: "warn" } as const) : undefined)
+  return (
+    <box flexShrink={0} minHeight={1} maxHeight={8} overflow="hidden" paddingX={1}>
+      <Show when={working() || message()}>
+        <box height={1} flexShrink={0} />
+      </Show>
+      <Show when={working()}>
+        <Gutter mark={FRAMES.charAt(Math.floor(elapsed() / FRAME_MS) % FRAMES.length)} tone="accent">
+          <Text
+            text={`${doing(props.family)} · ${duration(Math.floor(elapsed() / 1000))} · esc interrupt`}
+            tone="muted"
+            wrap="none"
+          />
+        </Gutter>
+      </Show>
+      <Show when={message()}>
+        {(shown) => (
+          <Gutter mark={shown().tone === "muted" ? "" : "!"} tone={shown().tone}>
+            <Text text={shown().text} tone={shown().tone} />
+          </Gutter>
+        )}
+      </Show>
+    </box>
+  )
+}

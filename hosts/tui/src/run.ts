@@ -1,0 +1,52 @@
+import { once } from "node:events"
+import { print } from "@tenon/headless"
+import { TenonError } from "@tenon/sdk"
+import { ClientError } from "@tenon/sdk/client"
+import { type Mounted, mount } from "./mount.tsx"
+import type { TuiOptions } from "./options.ts"
+import type { Ending, Endings } from "./terminal/endings.ts"
+import { closeScreen, openScreen } from "./terminal/screen.ts"
+
+/** How long plugins, or a server, get to let go. */
+const CLOSE_DEADLINE_MS = 6000
+
+function forTheUser(error: unknown): unknown {
+  if (!(error instanceof ClientError)) return error
+  const usersToFix =
+    error.code === "unauthorized" ||
+    (error.status !== undefined && error.status < 500) ||
+    ["config", "invalid"].includes(error.code)
+  const remedy =
+    error.code === "unauthorized" ? " Attach with the whole link that tenon serve printed, or set TENON_TOKEN." : ""
+  return new TenonError(usersToFix ? "invalid" : "internal", error.message + remedy)
+}
+
+export async function runTui(options: TuiOptions, endings: Endings): Promise<number> {
+  const screen = await openScreen()
+  const { renderer } = screen
+  endings.lent = () => renderer.controlState === "explicit_suspended"
+  renderer.on("render:error", ({ error }) => endings.end({ error }))
+  // OpenTUI destroys itself when it cannot write.
+  renderer.on("destroy", () => endings.end({ status: 1 }))
+  let mounted: Mounted | undefined
+  let ending: Ending
+  try {
+    const drawn = once(renderer, "frame")
+    mounted = await mount(screen, options, endings.end)
+    const early = await Promise.race([endings.first, drawn.then(() => undefined)])
+    if (!early) mounted.start().catch((error) => endings.end({ error }))
+    ending = await endings.first
+  } catch (error) {
+    ending = { error }
+  }
+  const farewell = mounted?.farewell() ?? []
+  await closeScreen(screen)
+  const late = Promise.withResolvers<void>()
+  const timer = setTimeout(late.resolve, CLOSE_DEADLINE_MS)
+  await Promise.race([mounted?.close(), late.promise]).finally(() => {
+    clearTimeout(timer)
+    for (const line of farewell) print(line)
+  })
+  if ("error" in ending) throw forTheUser(ending.error)
+  return ending.status
+}

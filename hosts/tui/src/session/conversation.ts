@@ -1,0 +1,172 @@
+// Which session is on the screen. There is none until something needs one.
+import {
+  type Client,
+  type CommandInfo,
+  type DirectoryStatus,
+  emptyInbox,
+  emptyView,
+  type Family,
+  type Following,
+  followSession,
+  type PermissionMode,
+  type SessionView,
+} from "@tenon/sdk/client"
+import { type Accessor, batch, createSignal, type Signal } from "solid-js"
+
+export interface Settings {
+  readonly model?: string
+  readonly effort?: string
+  readonly profile?: string
+}
+
+const NO_SESSION: Family = { view: emptyView(), children: {}, ...emptyInbox, connected: false }
+const MODES: readonly PermissionMode[] = ["ask", "accept-edits", "yes"]
+
+export const isBusy = ({ running, items }: SessionView): boolean =>
+  running || items.slice(-20).some((item) => item.kind === "command" && item.status === "running")
+
+/** All that it holds is the trace of commands such as /help. */
+const isBlank = (view: SessionView): boolean =>
+  view.seq > 0 && view.title === "" && view.items.every(({ kind }) => kind !== "user" && kind !== "tool")
+
+export class Conversation {
+  readonly #family = createSignal(NO_SESSION)
+  readonly #status = createSignal<DirectoryStatus>()
+  readonly #commands = createSignal<readonly CommandInfo[]>([])
+  readonly #directory: Signal<string>
+  /** What the user chose here. It goes with them from session to session. */
+  readonly #mode: Signal<PermissionMode | undefined>
+  readonly #connected = Promise.withResolvers<Client>()
+  readonly #startedAt = new Date().toISOString()
+  #settings: Settings
+  #client: Client | undefined
+  #open: { readonly following: Following<Family>; readonly ours: boolean } | undefined
+  #id: Promise<string> | undefined
+
+  readonly family: Accessor<Family> = this.#family[0]
+  readonly status: Accessor<DirectoryStatus | undefined> = this.#status[0]
+  readonly commands: Accessor<readonly CommandInfo[]> = this.#commands[0]
+  /** Resolves once start-up is over. What the user sends before that waits here. */
+  readonly client: Promise<Client> = this.#connected.promise
+
+  constructor(directory: string, settings: Settings, mode: PermissionMode | undefined) {
+    this.#directory = createSignal(directory)
+    this.#mode = createSignal(mode)
+    this.#settings = settings
+  }
+
+  get directory(): string {
+    return this.#directory[0]()
+  }
+
+  get mode(): PermissionMode {
+    const { view } = this.family()
+    return view.id === "" ? (this.#mode[0]() ?? "ask") : view.mode
+  }
+
+  /** The session that is worth coming back to, if any. */
+  get kept(): string | undefined {
+    const { view } = this.family()
+    return view.id === "" || (this.#open?.ours && isBlank(view)) ? undefined : view.id
+  }
+
+  /** Boots the directory's instance. */
+  async connect(client: Client, directory: string): Promise<DirectoryStatus> {
+    this.#client = client
+    this.#directory[1](directory)
+    return this.#refresh(client)
+  }
+
+  async begin(client: Client, session: string | undefined): Promise<void> {
+    if (session !== undefined) {
+      if (Object.values(this.#settings).some(Boolean)) await client.session.update(session, this.#settings)
+      this.#id = this.#show(client, session, false)
+      await this.#id
+    }
+    this.#connected.resolve(client)
+  }
+
+  /** For the session that is yet to be made. */
+  prefer(settings: Settings): void {
+    this.#settings = { ...this.#settings, ...settings }
+  }
+
+  /** The session's id. It is made now if there is none. */
+  async session(): Promise<string> {
+    const client = await this.client
+    this.#id ??= client.session
+      .create({ directory: this.directory, ...this.#settings })
+      .then(({ id }) => this.#show(client, id, true))
+      .catch((error) => {
+        this.#id = undefined
+        throw error
+      })
+    return this.#id
+  }
+
+  async open(id: string): Promise<void> {
+    const client = await this.client
+    if (id === this.family().view.id) return
+    const { createdAt } = await client.session.get(id)
+    const before = this.#id
+    this.#id = this.#show(client, id, createdAt >= this.#startedAt)
+    await this.#id.catch((error) => {
+      this.#id = before
+      throw error
+    })
+  }
+
+  async refresh(): Promise<void> {
+    await this.#refresh(await this.client)
+  }
+
+  async nextMode(): Promise<void> {
+    const mode = MODES[(MODES.indexOf(this.mode) + 1) % MODES.length] ?? "ask"
+    this.#mode[1](mode)
+    // Shown at once, so that two quick presses make two steps.
+    this.#family[1]((family) => ({ ...family, view: { ...family.view, mode } }))
+    if (this.#id) await (await this.client).session.setMode(await this.#id, { mode })
+  }
+
+  /** Stops following, and removes a session of our own making in which nothing was said. */
+  async leave(): Promise<void> {
+    const open = this.#open
+    if (!open) return
+    open.following.stop()
+    const { id } = open.following.current.view
+    if (!open.ours || !isBlank(open.following.current.view)) return
+    // The server has the last word: a prompt may be stored that the view has not seen. A failure only leaves it there.
+    const stored = await this.#client?.session.get(id).catch(() => undefined)
+    if (stored?.title === "") await this.#client?.session.delete(id).catch(() => undefined)
+  }
+
+  async #refresh(client: Client): Promise<DirectoryStatus> {
+    const place = { directory: this.directory }
+    const [status, commands] = await Promise.all([client.instance.status(place), client.instance.commands(place)])
+    batch(() => {
+      this.#status[1](status)
+      this.#commands[1](commands)
+    })
+    return status
+  }
+
+  async #show(client: Client, id: string, ours: boolean): Promise<string> {
+    const mode = this.#mode[0]()
+    if (mode !== undefined) await client.session.setMode(id, { mode })
+    const following = followSession(client, id, (family) => {
+      if (this.#open?.following === following) this.#family[1](family)
+    })
+    await following.ready
+    const { view, error } = following.current
+    if (error) throw error
+    const leaving = this.leave()
+    this.#open = { following, ours }
+    batch(() => {
+      this.#family[1](following.current)
+      this.#directory[1](view.directory)
+    })
+    await leaving
+    if (view.resumable && !view.elsewhere && view.parent === undefined) await client.session.resume(id)
+    return id
+  }
+}

@@ -1,0 +1,88 @@
+// What becomes of the editor's text: a prompt, or a command of the registry.
+import { type Environment, isEvent } from "@tenon/sdk"
+import { type Choice, type Client, type CommandResult, parseInput, type QueuedInput } from "@tenon/sdk/client"
+import { imagesIn } from "../editor/images.ts"
+import type { Conversation } from "./conversation.ts"
+
+/** What `!` stands for. */
+export const SHELL_COMMAND = "shell"
+
+export const typedAs = ({ command, text }: Pick<QueuedInput, "command" | "text">): string => {
+  if (command === undefined) return text
+  return command === SHELL_COMMAND ? `!${text}` : `/${command} ${text}`.trimEnd()
+}
+
+export interface Front {
+  readonly env: Environment
+  /** The directory against which the user's own paths are read. */
+  readonly localDirectory: string
+  pick(name: string, choices: readonly Choice[]): Promise<string | undefined>
+  /** Gives the user the chance to set up a model. */
+  needModel(): Promise<void>
+  draft(text: string): void
+  say(text: string): void
+  quit(): void
+}
+
+export async function submit(
+  conversation: Conversation,
+  front: Front,
+  text: string,
+  delivery: QueuedInput["delivery"],
+): Promise<void> {
+  const shell = /^!\s*\S/.test(text) && { name: SHELL_COMMAND, args: text.slice(1).trim() }
+  // A leading space makes it a prompt, as in `tenon run`.
+  const command = shell || (text.startsWith("/") && parseInput(text))
+  const client = await conversation.client
+  if (command) return runCommand(conversation, client, front, command)
+  const images = imagesIn(text, { directory: front.localDirectory, env: front.env })
+  if (!conversation.status()?.model && !conversation.family().view.model) await front.needModel()
+  await client.session.prompt(await conversation.session(), { text, delivery, ...(images.length > 0 && { images }) })
+}
+
+async function runCommand(
+  conversation: Conversation,
+  client: Client,
+  front: Front,
+  { name, args: given }: { name: string; args: string },
+): Promise<void> {
+  const session = await conversation.session()
+  const choices = given === "" ? await client.session.choices(session, name) : []
+  const args = choices.length > 0 ? await front.pick(name, choices) : given
+  if (args === undefined) return
+  const { seq } = conversation.family().view
+  const outcome = await client.session.command(session, { name, args })
+  const result = outcome.queued ? await resultOf(client, session, outcome.id, seq) : outcome
+  if (result?.quit) return front.quit()
+  if (result?.open !== undefined) {
+    await conversation.open(result.open)
+    front.say(result.text)
+  }
+  if (result?.draft !== undefined) front.draft(result.draft)
+  // A command may have changed the commands, or what the status line shows.
+  await conversation.refresh().catch(() => undefined)
+}
+
+/** Nothing if it was withdrawn. */
+async function resultOf(
+  client: Client,
+  session: string,
+  input: string,
+  after: number,
+): Promise<CommandResult | undefined> {
+  for await (const event of client.session.events(session, { after })) {
+    if (!("seq" in event)) continue
+    if (isEvent(event, "command.finished") && event.data.input === input) return event.data
+    if (isEvent(event, "input.withdrawn") && event.data.id === input) break
+  }
+  return undefined
+}
+
+/** Takes queued input back, and gives it as it was typed. */
+export async function takeBack(conversation: Conversation, inputs: readonly QueuedInput[]): Promise<string> {
+  const client = await conversation.client
+  const { id } = conversation.family().view
+  const texts: string[] = []
+  for (const input of inputs) if ((await client.session.withdraw(id, input.id)).withdrawn) texts.push(typedAs(input))
+  return texts.join("\n")
+}

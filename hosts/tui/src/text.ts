@@ -1,0 +1,31 @@
+// Foreign text on its way to the screen.
+import { stripControls } from "@tenon/sdk/host"
+
+/** Line ends become line feeds, and no control sequence is left. */
+export const cleanText = (text: string): string => stripControls(text.replace(/\r\n?/g, "\n"))
+
+/** A command's output as a terminal would leave it: a progress bar shows only its last state. */
+export const cleanOutput = (text: string): string =>
+  text
+    .split("\n")
+    .map((line) => stripControls(line.split("\r").findLast((part) => part !== "") ?? ""))
+    .join("\n")
+    .trimEnd()
+
+/** One line, cut to a number of cells. */
+export function fit(text: string, cells: number): string {
+  if (cells < 1) return ""
+  const line = cleanText(text.slice(0, 4000)).replace(/[\t\n]\s*/g, " ")
+  return Bun.sliceAnsi(line, 0, cells, "…")
+}
+
+export const padTo = (text: string, cells: number): string =>
+  text + " ".repeat(Math.max(0, cells - Bun.stringWidth(text)))
+
+export const plural = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`
+
+export const shortPath = (path: string, home: string | undefined): string =>
+  home && home !== "/" && `${path}/`.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path
+
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`

@@ -1,0 +1,66 @@
+import type { DirectoryStatus } from "@tenon/sdk/client"
+import { For, type JSX, Show } from "solid-js"
+import { Gutter } from "../parts/gutter.tsx"
+import { type Run, Text } from "../parts/text.tsx"
+import { padTo, shortPath } from "../text.ts"
+import { useUi } from "../ui.ts"
+
+const KEYS = [
+  ["/", "commands"],
+  ["shift+tab", "permission mode"],
+  ["@", "name a file or image"],
+  ["alt+enter", "queue a follow-up"],
+  ["!", "run a shell command"],
+  ["ctrl+o", "open tool output"],
+  ["ctrl+j", "new line"],
+  ["ctrl+g", "write in $EDITOR"],
+  ["ctrl+r", "earlier prompts"],
+  ["ctrl+c", "clear, stop or quit"],
+] as const
+
+interface Props {
+  readonly directory: string
+  /** Nothing has happened in the session yet. */
+  readonly fresh: boolean
+  readonly status: DirectoryStatus | undefined
+}
+
+export function Welcome(props: Props): JSX.Element {
+  const { env, columns } = useUi()
+  const keys = (): Run[] => {
+    const across = columns() >= 68 ? 2 : 1
+    return KEYS.flatMap(([key, meaning], at): Run[] => [
+      { text: `${at % across === 0 ? "\n" : ""}${padTo(key, across === 2 && at % 2 === 0 ? 8 : 11)}` },
+      { text: at % across === across - 1 ? meaning : padTo(meaning, 24), tone: "muted" },
+    ])
+  }
+  const problems = (): string[] => {
+    const { diagnostics = [], noModel } = props.status ?? {}
+    const found = diagnostics.filter(({ level }) => level !== "info")
+    return [...(noModel ? [noModel] : []), ...found.map(({ message, remedy = "" }) => `${message} ${remedy}`)]
+  }
+  return (
+    <box flexShrink={0} paddingTop={1}>
+      <box paddingLeft={2}>
+        <Text
+          runs={[
+            { text: "Tenon", tone: "accent", bold: true },
+            { text: `  ${shortPath(props.directory, env.HOME)}`, tone: "muted" },
+          ]}
+        />
+        <Show when={props.fresh}>
+          <Text runs={keys()} wrap="none" />
+        </Show>
+      </box>
+      <For each={props.fresh ? problems() : []}>
+        {(problem) => (
+          <box paddingTop={1}>
+            <Gutter mark="!" tone="warn">
+              <Text text={problem} tone="warn" />
+            </Gutter>
+          </box>
+        )}
+      </For>
+    </box>
+  )
+}
