@@ -82,6 +82,10 @@ export class Runner {
     await this.#stopped
   }
 
+  get #hasWork(): boolean {
+    return this.#wanted !== undefined && !this.#frame.signal.aborted
+  }
+
   async #run(): Promise<TurnOutcome | undefined> {
     const { log, instance } = this.#frame
     const { runners } = instance.core
@@ -89,7 +93,7 @@ export class Runner {
     try {
       // Releasing the log takes a moment, in which more work may come.
       do await log.hold(() => this.#drainAll())
-      while (this.#wanted)
+      while (this.#hasWork)
     } catch (cause) {
       error = describeError(cause)
       this.#outcome = { reason: "failed", text: "", error }
@@ -100,7 +104,7 @@ export class Runner {
   }
 
   async #drainAll(): Promise<void> {
-    while (this.#wanted) {
+    while (this.#hasWork) {
       using controller = childController(this.#frame.signal)
       this.#controller = controller
       const draining = this.#drain({ ...this.#frame, signal: controller.signal })
@@ -110,7 +114,7 @@ export class Runner {
     // A command that a stopped turn left behind would surprise the user when the next prompt ran it.
     const { log } = this.#frame
     for (const { id, command } of log.state.queue) {
-      if (command !== undefined) await log.appendIf(() => !this.#wanted, "input.withdrawn", { id })
+      if (command !== undefined) await log.appendIf(() => !this.#hasWork, "input.withdrawn", { id })
     }
   }
 
