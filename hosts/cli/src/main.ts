@@ -14,6 +14,12 @@ function fail(error: unknown): number {
   return EXIT.failed
 }
 
+// Otherwise a promise that never settles would end the process silently, and with success.
+process.on("beforeExit", () => {
+  printError("tenon: Stopped early: a plugin waits for something that can never come.")
+  process.exit(EXIT.failed)
+})
+
 // Exiting outright, because a plugin may have left a timer or a socket open. `print` has nothing buffered.
 void dispatch(process.argv.slice(2))
   .catch(fail)

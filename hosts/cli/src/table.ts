@@ -15,6 +15,7 @@ export const table: Readonly<Record<string, Entry>> = {
   attach: { summary: "The same, on a running server", load: () => import("./commands/attach.ts") },
   run: { summary: "Run one prompt with no interface", load: () => import("./commands/run.ts") },
   serve: { summary: "Serve the HTTP API and the web page", load: () => import("./commands/serve.ts") },
+  demo: { summary: "Take a tour that needs no key", load: () => import("./commands/demo.ts") },
   sessions: { summary: "List, show, export, fork or delete sessions", load: () => import("./commands/sessions.ts") },
   trust: { summary: "Let this project load its configuration and plugins", load: () => import("./commands/trust.ts") },
   doctor: {

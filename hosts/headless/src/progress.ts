@@ -10,7 +10,7 @@ import {
 import { describeNotice } from "./output.ts"
 
 const LINE = 160
-const ERROR_LINES = 4
+const ERROR_LINES = 6
 const PREVIEW_LINES = 60
 
 const count = (tokens: number): string => String(Math.round(tokens)).replace(/\B(?=(\d{3})+$)/g, ",")
@@ -69,6 +69,13 @@ export class Progress {
     return text && isChild ? indent(text, "    ") : text
   }
 
+  /** Keeps an answer's calls, to name each when it starts, and counts them. */
+  noteCalls({ session, data }: Pick<KnownEvent<"assistant.message">, "session" | "data">): number {
+    const calls = data.content.filter((part) => part.type === "tool_call")
+    for (const call of calls) this.#calls.set(`${session} ${call.id}`, call)
+    return calls.length
+  }
+
   /** What this run spent, subagents included. */
   get spending(): string | undefined {
     const { input, cached, output, cost } = this.#spent
@@ -94,9 +101,8 @@ export class Progress {
         this.#children.add(data.session)
         return `  subagent ${data.session}`
       case "assistant.message": {
-        const calls = data.content.filter((part) => part.type === "tool_call")
-        for (const call of calls) this.#calls.set(`${session} ${call.id}`, call)
-        return !streamed && (calls.length > 0 || data.stop === "pause") ? textOf(data.content).trim() : undefined
+        const goesOn = this.noteCalls({ session, data }) > 0 || data.stop === "pause"
+        return goesOn && !streamed ? textOf(data.content).trim() : undefined
       }
       case "tool.started":
         return this.#announce(session, data.callId) ?? `> ${data.name}`

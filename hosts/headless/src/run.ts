@@ -1,7 +1,7 @@
 // `tenon run`: one prompt, command or reply, from the arguments to the exit status.
 import { existsSync } from "node:fs"
 import type { Flags } from "@tenon/loader"
-import { type Host, locate, type PermissionReply, sessionOf, TenonError } from "@tenon/sdk/host"
+import { type Host, isEvent, locate, type PermissionReply, sessionOf, TenonError } from "@tenon/sdk/host"
 import { EXIT, print, printDiagnostic, printError } from "./output.ts"
 import { describeRequest } from "./progress.ts"
 import { onOneTerminal, Reporter } from "./reporter.ts"
@@ -26,6 +26,8 @@ const TRACES_OF_A_COMMAND = /^(session\.created|input\.queued|command\..*|notice
 
 export async function runHeadless(options: RunOptions): Promise<number> {
   const piped = await readInput(options)
+  // What a plugin logs must not mix with the answer.
+  console.log = console.info = console.debug = console.error
   const stop = stopOnSignals()
   const format = options.json ? "json" : (await onOneTerminal()) ? "stream" : "answer"
   const reporter = new Reporter(format, () => stop.abort())
@@ -84,6 +86,8 @@ async function work(
   if (known && (model ?? effort ?? profile) !== undefined) await session.update({ model, effort, profile })
 
   if (options.reply || text === "") {
+    const answer = (await session.events()).findLast((event) => isEvent(event, "assistant.message"))
+    if (answer) reporter.progress.noteCalls(answer)
     await session.resume(options.reply)
     if (!reporter.ending) throw new TenonError("invalid", `Session ${id} has no unfinished turn. Give a prompt.`)
     if (text === "" || reporter.ending.reason !== "done") return conclude(host, id, reporter)
