@@ -103,14 +103,14 @@ describe("the trigger", () => {
   })
 
   test.each([
-    ["large instructions", { plugins: [instructions("rule ".repeat(4800))] }, undefined],
-    ["usage that stays high", {}, { input: 7000 }],
-  ])("C7: with %s there are three tries at most and one warning", async (_, options, usage) => {
+    ["large instructions", { plugins: [instructions("rule ".repeat(4800))] }, undefined, 1],
+    ["usage that stays high", {}, { input: 7000 }, 3],
+  ])("C7: with %s the tries are bounded, with one warning", async (_, options, usage, tries) => {
     const script = (_request, index) =>
       index % 4 === 3 ? { text: "done", usage } : { ...call("emit", { size: 40 }), usage }
     const { session, inputs, logged } = await start(script, { contextWindow: 8000, ...options })
     for (let turn = 0; turn < 6; turn++) expect((await session.run("go")).reason).toBe("done")
-    expect(inputs).toHaveLength(3)
+    expect(inputs).toHaveLength(tries)
     expect(await logged("notice")).toEqual([expect.objectContaining({ message: expect.stringMatching(/nearly full/) })])
   })
 

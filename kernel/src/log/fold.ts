@@ -107,7 +107,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
     case "context.loaded":
       state.context = data
       state.sectionsStale = true
-      state.fruitless = { count: 0, thisTurn: false }
+      forgetSetbacks(state)
       crossBoundary(state)
       break
     case "request.configured":
@@ -115,7 +115,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       break
     case "turn.started":
       state.unfinished = true
-      state.fruitless.thisTurn = false
+      state.failures.thisTurn = false
       break
     case "turn.finished":
       state.unfinished = state.round !== undefined
@@ -124,8 +124,9 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       addUserMessage(state, seq, data.content, data.source)
       break
     case "assistant.message": {
-      addAnswer(state, seq, data)
       const prompt = data.usage.input + data.usage.cacheRead + data.usage.cacheWrite
+      if (prompt > 0) state.density = prompt / estimatedTokens(state)
+      addAnswer(state, seq, data)
       const pending = state.round ? messageTokens(state.round.message) : 0
       if (prompt > 0) state.drift = prompt + data.usage.output - estimatedTokens(state) - pending
       if (state.mustBeUnder !== undefined) judgeCompaction(state, prompt > state.mustBeUnder)
@@ -148,20 +149,26 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       break
     case "compaction.completed":
       applyCompaction(state, data)
-      state.fruitless.thisTurn = false
+      state.failures = { count: 0, thisTurn: false }
       state.mustBeUnder = data.threshold ?? Number.POSITIVE_INFINITY
       if (data.stillOver) judgeCompaction(state, true)
       break
     case "compaction.failed":
       if (data.trigger === "manual" || data.error.code === "interrupted") break
-      state.fruitless = { count: state.fruitless.count + 1, thisTurn: true }
+      state.failures = { count: state.failures.count + 1, thisTurn: true }
       break
   }
 }
 
 function judgeCompaction(state: SessionState, fruitless: boolean): void {
-  state.fruitless = { count: fruitless ? state.fruitless.count + 1 : 0, thisTurn: fruitless }
+  state.fruitless = fruitless ? state.fruitless + 1 : 0
   state.mustBeUnder = undefined
+}
+
+/** With other instructions or another model, compacting is worth a new try. */
+function forgetSetbacks(state: SessionState): void {
+  state.failures = { count: 0, thisTurn: false }
+  judgeCompaction(state, false)
 }
 
 /** Keeps the most recent path last. */
@@ -179,8 +186,6 @@ function applyConfig(state: SessionState, config: EventData<"request.configured"
   const before = state.config
   state.config = config
   state.sectionsStale = false
-  if (before?.model !== config.model || before.contextWindow !== config.contextWindow) {
-    state.fruitless = { count: 0, thisTurn: false }
-  }
+  if (before?.model !== config.model || before.contextWindow !== config.contextWindow) forgetSetbacks(state)
   if (prefixKey(before) !== prefixKey(config)) crossBoundary(state)
 }

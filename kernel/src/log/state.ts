@@ -60,12 +60,16 @@ export class SessionState {
   /** Stands in for what was compacted. */
   summary?: UserMessage
   compactions = 0
-  /** Compactions in a row that failed or freed too little, and whether one was in this turn. */
-  fruitless = { count: 0, thisTurn: false }
+  /** Compactions in a row that failed, and whether one was in this turn. */
+  failures = { count: 0, thisTurn: false }
+  /** Compactions in a row that freed too little. */
+  fruitless = 0
   /** The threshold that the first usage after a compaction must be under, for it to have borne fruit. */
   mustBeUnder?: number
   /** The last reported usage less our estimate at that time. */
   drift = 0
+  /** The same as a ratio. It belongs to the text and the model, so it outlives a compaction. */
+  density = 1
   /** Derived from the rest by `prefixOf`, and dropped whenever that changes. */
   prefix?: Prefix
 

@@ -61,9 +61,9 @@ async function ask(frame: SessionFrame): Promise<ModelAnswer | { overflow: strin
   try {
     const { stop, usage, ...answer } = await callModel(frame, model, buildRequest(log.state), watcher)
     const content = withUniqueIds(log.state, answer.content)
-    const { count } = log.state.fruitless
+    const { fruitless } = log.state
     await log.append("assistant.message", { model: name, content, stop, usage, cost: costOf(usage, prices) })
-    if (log.state.fruitless.count > count) await warnStillFull(frame)
+    if (log.state.fruitless > fruitless) await warnStillFull(frame)
     return { content, stop, usage }
   } catch (error) {
     // The user has read it, so the model should know that it said it.

@@ -12,7 +12,7 @@ import { estimateTokens, redact } from "../text.ts"
 import { budgetOf, fixedCost } from "./budget.ts"
 import { isPrompt, planCut } from "./cut.ts"
 
-const MOST_FRUITLESS = 3
+const MOST_FAILURES = 3
 /** With less of the window than this free under the threshold, the next step would compact again. */
 const LEAST_GAIN = 0.02
 const DEFAULT_TIMEOUT_SECONDS = 60
@@ -33,7 +33,8 @@ export async function compactIfDue(frame: SessionFrame): Promise<void> {
     const problem = `Instructions, tools and skills alone take about ${fixed.tokens} tokens of a window of ${window}.`
     throw new TenonError("overflow", `${problem} The largest is ${fixed.largest}. Shorten it, or use a larger model.`)
   }
-  if (!canCompact(frame) || state.fruitless.thisTurn || state.fruitless.count >= MOST_FRUITLESS) return
+  const failing = state.failures.thisTurn || state.failures.count >= MOST_FAILURES
+  if (!canCompact(frame) || failing || state.fruitless >= mostFruitless(frame)) return
   await compact(frame, "threshold").catch((error) => {
     if (error instanceof Halt || (error instanceof TenonError && error.code === "storage")) throw error
   })
@@ -98,9 +99,15 @@ export async function compact(
   return { tokensBefore, tokensAfter: result.tokensAfter }
 }
 
-/** Speaks once for a run of compactions that freed too little. */
+/** One large message can spoil a compaction or two. Where the fixed parts leave no room, one try shows it. */
+function mostFruitless(frame: SessionFrame): number {
+  const { window, threshold } = budgetOf(frame)
+  return fixedCost(frame).tokens > threshold - window / 8 ? 1 : 3
+}
+
+/** Speaks once, when compacting at the threshold stops. An overflow still compacts. */
 export async function warnStillFull(frame: SessionFrame): Promise<void> {
-  if (frame.log.state.fruitless.count !== 1) return
+  if (frame.log.state.fruitless !== mostFruitless(frame)) return
   const message = `The context is still nearly full after compacting. The largest fixed part is ${fixedCost(frame).largest}.`
   await frame.log.append("notice", { level: "warning", message, remedy: "Shorten it, or use a larger model." })
 }

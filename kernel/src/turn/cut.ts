@@ -1,7 +1,6 @@
 // Where the kernel suggests that the history be cut, and how large a summary fits beside the tail.
 import type { CompactionInput, Group } from "../contracts/slots.ts"
 import { sumTokens } from "../log/history.ts"
-import { contextTokens, estimatedTokens } from "../log/request.ts"
 import type { SessionFrame } from "../services/context.ts"
 import { budgetOf, fixedCost } from "./budget.ts"
 
@@ -23,7 +22,7 @@ export function planCut(
   const { threshold, keep } = budgetOf(frame)
   const fixed = fixedCost(frame).tokens + fileListTokens + FRAME_TOKENS
   // Sizes here are estimates. Where the provider counts more for the same text, there is less room than they say.
-  const density = Math.min(MOST_DENSITY, Math.max(1, contextTokens(state) / estimatedTokens(state)))
+  const density = Math.min(MOST_DENSITY, Math.max(1, state.density))
   const room = Math.max(0, threshold / density - fixed, (threshold - fixed) / MOST_DENSITY)
   // After a refusal the configured window is in doubt, and there is only one retry.
   const doubted = trigger === "overflow" ? historyTokens / 4 : Number.POSITIVE_INFINITY

@@ -62,10 +62,10 @@ test("takes over from another compactor without losing its summary", async () =>
     name: "other",
     slots: { compactor: { compact: () => ({ summary: "We chose SQLite.", keepFrom: 1, details: 7 }) } },
   }
-  let session
+  let session = { id: undefined }
   for (const compactor of [other, window, window]) {
     const agent = await testAgent(place, { plugins: [compactor, ...shared] })
-    session = await agent.session({ id: session?.id })
+    session = await agent.session({ id: session.id })
     await session.run("Go on.")
     await session.command("compact")
   }
