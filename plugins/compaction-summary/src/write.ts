@@ -66,7 +66,9 @@ async function onPrefix(
   const question = userMessage(instruction)
   for (const dropped of [[], groups.slice(keepFrom)]) {
     const size = dropped.reduce((rest, { tokens }) => rest - tokens, requestTokens) + messageTokens(question)
-    const room = Math.floor((contextWindow * 0.98 - size) * 0.9)
+    // The newest group's size is only an estimate, where the rest was reported.
+    const doubt = contextWindow * 0.02 + (dropped.length === 0 ? (groups.at(-1)?.tokens ?? 0) * 0.3 : 0)
+    const room = Math.floor((contextWindow - size - doubt) * 0.9)
     if (room < Math.max(words * TOKENS_A_WORD * 1.5, contextWindow / 32)) continue
     const count = request.messages.length - dropped.flatMap(({ messages }) => messages).length
     try {
