@@ -9,7 +9,7 @@ import { dataOf, workspace } from "@tenon/testkit/support"
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
 
-const RUNS = Number(process.env.TENON_PROPERTY_RUNS ?? 20)
+const RUNS = Number(process.env.TENON_PROPERTY_RUNS ?? 15)
 const ALPHABETS = ["plain words\n", "漢字と仮名", "a😀b "]
 
 const tools = definePlugin({

@@ -27,6 +27,7 @@ const LEAST_TOKENS = 30
 /** Generous, because summaries are full of paths, and models overshoot. */
 const TOKENS_A_WORD = 2.5
 const MOST_OUTPUT_TOKENS = 32_000
+const AMPLE_OUTPUT_TOKENS = 8000
 const LEAST_WINDOW = 2000
 const MOST_HALVINGS = 5
 /** History that would take more pieces than this has its calls and results clipped. */
@@ -78,6 +79,8 @@ async function onPrefix(
         toolChoice: "none",
         maxOutputTokens: Math.min(MOST_OUTPUT_TOKENS, room),
       })
+      // A model that reasons can use up the little room that a full request leaves. The pieces leave more.
+      if (answer.stop === "length" && room < Math.min(AMPLE_OUTPUT_TOKENS, contextWindow / 4)) return "unusable"
       // Some servers ignore the tool choice, and what comes with a call is no summary.
       return answer.content.some(({ type }) => type === "tool_call") ? "unusable" : answer
     } catch (error) {

@@ -108,6 +108,14 @@ test("asks again without tools when the model calls one", async () => {
   expect((await completed())[0].details.notes).toBe("The summary.")
 })
 
+test("asks again with more room when reasoning used up what a full request left", async () => {
+  const thinker = ({ maxOutputTokens }) => (maxOutputTokens < 1900 ? { reasoning: "Hm.", stop: "length" } : "Fits.")
+  const { session, summaries, completed } = await start(marks(20, 1000), thinker, { contextWindow: 8000 })
+  await session.run("go")
+  expect(summaries[0].toolChoice).toBe("none")
+  expect(await completed()).toMatchObject([{ details: { notes: "Fits." } }])
+})
+
 test("has a summary that is too long written again", async () => {
   const wordy = (_request, count) => (count === 1 ? "Long. ".repeat(2000) : "Short.")
   const { session, completed } = await start([], wordy, { contextWindow: 8000 })
