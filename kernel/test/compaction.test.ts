@@ -1,7 +1,7 @@
 import commands from "@tenon/plugin-commands"
 import { definePlugin, defineTool, ModelError, textOf, z } from "@tenon/sdk"
 import { scriptedModel } from "@tenon/testkit"
-import { call, dataOf, nextEvent, resultsOf, testAgent, workspace } from "@tenon/testkit/support"
+import { askAll, call, dataOf, nextEvent, resultsOf, testAgent, workspace } from "@tenon/testkit/support"
 import { describe, expect, test } from "vitest"
 
 const emit = defineTool({
@@ -205,6 +205,20 @@ describe("/compact", () => {
       type === "user.message" ? textOf(data.content) : type === "compaction.started" ? "/compact" : [],
     )
     expect(order).toEqual(["first", "before", "/compact", "after", "later", "during"])
+  })
+
+  test("while a call is parked leaves that call to be resumed", async () => {
+    const guarded = definePlugin({ name: "guarded", tools: [{ ...emit, name: "guarded", effects: undefined }] })
+    const { model, session } = await start(["one", call("guarded", { size: 3 }), "two"], {
+      plugins: [guarded, askAll],
+      onAsk: "park",
+      compact: ({ groups }) => ({ summary: "All of it.", keepFrom: groups.length }),
+    })
+    await session.run("a")
+    expect((await session.run("b")).reason).toBe("parked")
+    expect((await session.command("compact")).isError).toBeUndefined()
+    expect((await session.resume({ reply: "once" })).text).toBe("two")
+    expect(textsOf(model.requests[2])).toEqual([expect.stringContaining("All of it."), "", "xxx"])
   })
 
   test("I5: instructions and activated capabilities stay, once each", async () => {

@@ -4,8 +4,8 @@ import { compactedEntries, type Entry } from "./history.ts"
 import { exactHits, type Hit, wordHits } from "./search.ts"
 
 const MOST_EXCERPTS = 10
-/** Matches by words fill the list only up to here, because they are often beside the point. */
-const MOST_WITH_WORDS = 6
+/** Matches by words fill the list only this far, because they are often beside the point. */
+const MOST_WITH_WORDS = { alone: 6, afterExact: 3 }
 const AROUND = 240
 const FOOTER_CHARACTERS = 120
 const PLACE = /^\[?event (\d+)(?:,? line (\d+))?(?:,? column (\d+))?\]?$/i
@@ -20,7 +20,8 @@ export function recall(log: readonly StoredEvent[], query: string, outputLimit: 
   const page = new Page(room)
   const text = /^(["'`])(.*\S.*)\1$/s.exec(query)?.[2]?.trim() ?? query
   const more = page.add(exactHits(entries, text), "exact", MOST_EXCERPTS)
-  if (more === 0 && page.excerpts.length < MOST_WITH_WORDS) page.add(wordHits(entries, text), "words", MOST_WITH_WORDS)
+  const most = page.excerpts.length === 0 ? MOST_WITH_WORDS.alone : MOST_WITH_WORDS.afterExact
+  if (more === 0 && page.excerpts.length < most) page.add(wordHits(entries, text), "words", most)
   if (page.excerpts.length === 0) return "Nothing in the compacted history matches. Try other words, or fewer."
   const footer = more > 0 ? [`Up to ${more} more exact matches. Add words to narrow the search.`] : []
   return [...page.excerpts, ...footer].join("\n\n").toWellFormed()
