@@ -1,16 +1,187 @@
-import type { Context } from "@tenon/sdk"
-import type { FileJudge } from "../files.ts"
-import { builtIn, type Finding, type Rulebook } from "../rulebook.ts"
+// Judges every part of a command line.
+import { type Grant, userHome } from "@tenon/sdk"
+import { exactly, piecesOf, textMatcher } from "../patterns.ts"
+import { builtIn, type Entry, type Finding, type Match } from "../rulebook.ts"
+import { allows, isVisible, restricts, visibleWords } from "./matching.ts"
+import { offerFor } from "./offers.ts"
+import { programOf } from "./options.ts"
+import { enter, withHome } from "./places.ts"
+import { changedBy, readingOf } from "./readers.ts"
+import { type Invocation, type Script, takeApart } from "./script.ts"
+import { loadParser, TooComplex } from "./syntax.ts"
+import { isDefault, isSecretAsk, type Judges, placesOf, Touched } from "./touched.ts"
+import { literal, spell } from "./words.ts"
+import { RUNNERS, unwrap } from "./wrappers.ts"
 
-export async function judgeCommand(
-  action: "bash" | "unsandboxed",
-  command: string,
-  { book }: { book: Rulebook; files: FileJudge; context: Context },
-): Promise<Finding[]> {
-  const decision =
-    book.decide(action, ({ rule, universal, text }) =>
-      rule.effect === "allow" ? universal && (action === "bash" || rule.action === action) : text(command) || "maybe",
-    ) ?? builtIn(action, "*", "ask", "commands need approval")
-  if (decision.effect !== "ask") return [decision]
-  return [{ ...decision, save: [{ action, resource: command }], protected: action === "unsandboxed" }]
+type Action = "bash" | "unsandboxed"
+
+/** Linux starts no program with a longer argument. */
+const MOST_CHARACTERS = 131_072
+const MOST_SAVED = 4000
+
+const shown = ({ words }: Invocation): string => JSON.stringify(spell(words).slice(0, 80))
+
+class Judgement {
+  readonly #action: Action
+  readonly #text: string
+  readonly #judges: Judges
+  readonly #touched: Touched
+  #visible: string[] | undefined
+
+  constructor(action: Action, text: string, judges: Judges) {
+    this.#action = action
+    this.#text = text
+    this.#judges = judges
+    this.#touched = new Touched(judges)
+  }
+
+  async of({ commands, redirects, doubts }: Script): Promise<Finding[]> {
+    const findings = [...doubts].slice(0, 1).map((why) => this.#doubt(why))
+    // A deny for a whole line, such as `curl * | sh`, fits none of its commands.
+    const line = this.#text.trim().replace(/\s+/g, " ")
+    const ofLine = this.#decide(
+      ({ rule, text }) => rule.effect !== "allow" && /[|;&<>`]|\$\(/.test(rule.resource) && text(line),
+    )
+    if (ofLine) findings.push(ofLine)
+    for (const command of commands) findings.push(...(await this.#command(command)))
+    // The files are judged once, under the action `bash`, which every command needs.
+    if (this.#action === "unsandboxed") return findings
+    findings.push(...redirects.flatMap((redirect) => this.#touched.redirect(redirect)))
+    for (const action of new Set([...this.#touched.unresolved, ...(doubts.size > 0 ? ["read" as const] : [])])) {
+      const named = this.#touched.guard(action, this.#visibleWords().map(literal), undefined)
+      findings.push(...named.filter(({ effect }) => effect === "deny"))
+    }
+    return findings
+  }
+
+  #visibleWords(): string[] {
+    this.#visible ??= visibleWords(this.#text)
+    return this.#visible
+  }
+
+  #decide(test: (entry: Entry) => Match): Finding | undefined {
+    const action = this.#action
+    const counts = ({ rule }: Entry): boolean => rule.effect !== "allow" || action === "bash" || rule.action === action
+    return this.#judges.book.decide(action, (entry) => counts(entry) && test(entry))
+  }
+
+  #doubt(why: string): Finding {
+    const decision = this.#decide(({ universal, rule }) => {
+      if (universal || rule.effect === "allow") return universal
+      return isVisible(rule.resource, this.#visibleWords()) || "maybe"
+    })
+    if (!decision) return builtIn(this.#action, "*", "ask", `it is not fully understood: ${why}`)
+    return decision.effect === "allow" ? decision : { ...decision, reason: `${decision.reason}, as ${why}` }
+  }
+
+  async #command(command: Invocation): Promise<Finding[]> {
+    const { words, role } = command
+    const isRunner = RUNNERS.has(programOf(words)) || /^(exec|run|dlx|x)$/.test(words[1]?.text ?? "")
+    const carried = isRunner ? visibleWords(spell(words)) : undefined
+    const ruled = this.#decide(({ rule, universal, text }) => {
+      if (universal) return true
+      if (rule.effect === "allow") return allows(rule.resource, text, command)
+      const match = restricts(rule.resource, text, command)
+      if (match === "maybe") return isVisible(rule.resource, this.#visibleWords()) || match
+      return match || (carried !== undefined && isVisible(rule.resource, carried))
+    })
+    const needsApproval =
+      this.#action === "unsandboxed" ? "it would run outside the sandbox" : `no rule allows ${shown(command)}`
+    const asking = builtIn(this.#action, "*", "ask", needsApproval)
+    const harmless = builtIn(this.#action, "read-only commands", "allow", "it only reads")
+    if (this.#action === "unsandboxed")
+      return [ruled ?? (role === "wrapper" && unwrap(words)?.commands ? harmless : asking)]
+    if (role === "wrapper" || ruled?.effect === "deny") return [this.#offer(ruled ?? harmless, command)]
+
+    const { plain, objections } = await this.#files(command)
+    const own = this.#offer(ruled ?? (plain ? harmless : asking), command)
+    if (ruled?.effect !== "allow") return [own, ...objections]
+    // A rule that allows a command lifts the defaults on its files. Secrets stay, unless it leaves nothing open.
+    const isBlanket = ruled.rule?.resource === "*" || piecesOf(ruled.rule?.resource ?? "").length === 1
+    const stands = (one: Finding): boolean =>
+      !isDefault(one) || one.effect === "deny" || one.protected === true || (isSecretAsk(one) && !isBlanket)
+    const leaves = (one: Finding): boolean => programOf(words) === "cd" && one.rule?.action === "external" && !isBlanket
+    return [own, ...objections.filter((one) => stands(one) || leaves(one))]
+  }
+
+  async #files(command: Invocation): Promise<{ plain: boolean; objections: Finding[] }> {
+    const touched = this.#touched
+    const objections: Finding[] = []
+    const program = programOf(command.words)
+    let plain = command.role === "program" && command.words[0]?.text === program
+    for (const place of placesOf(command.places)) {
+      const words = touched.expand(command.words, place)
+      const reading = readingOf(words, command.isPiped === true)
+      if (reading) objections.push(...(await touched.reading(reading, place)))
+      if (reading?.plain) continue
+      plain = false
+      if (command.role === "gate" && program !== "find") continue
+      const values = words.slice(1).flatMap((word) => {
+        const value = /^(?:[^=:]*[=:]@?|@|-[a-zA-Z])(.+)$/s.exec(word.text)?.[1]
+        return value ? [word, literal(value)] : [word]
+      })
+      objections.push(...touched.guard("read", values, place), ...touched.guard("edit", changedBy(words), place))
+    }
+    if (program === "cd") objections.push(...this.#entering(command))
+    return { plain, objections }
+  }
+
+  #entering({ words, places }: Invocation): Finding[] {
+    const home = userHome(this.#judges.context.env)
+    const target = words.length > 1 ? words.at(-1) : literal(home)
+    const isClear = target?.kind === "literal" && target.text !== "-"
+    const folders = isClear ? enter(places, withHome(target, home)) : undefined
+    if (folders) return folders.flatMap((folder) => this.#touched.folder(folder))
+    return [
+      this.#judges.book.decideUnknown("external") ?? builtIn("external", "*", "ask", "where cd leads is not known"),
+    ]
+  }
+
+  #offer(finding: Finding, command: Invocation): Finding {
+    // A prefix would also answer for the cases that a rule was written to catch and that cannot be told apart yet.
+    const isGuess = !isDefault(finding) && command.words.some(({ kind }) => kind === "unknown")
+    const resource = finding.effect === "ask" && !isGuess ? offerFor(command) : undefined
+    if (resource === undefined || resource.length > MOST_SAVED) return finding
+    const grantedBy = (grant: Grant): boolean =>
+      grant.action === "bash" && allows(grant.resource, textMatcher(grant.resource), command)
+    return { ...finding, save: [{ action: "bash", resource }], grantedBy }
+  }
+}
+
+/** If some ask has no grant of its own, `always` saves the line as it stands, and nothing wider. */
+function withWholeLine(action: Action, text: string, findings: readonly Finding[]): Finding[] {
+  const resource = exactly(text.trim())
+  const save = resource.length <= MOST_SAVED ? [{ action, resource }] : []
+  const isNeeded = findings.some((one) => one.effect === "ask" && !one.save)
+  return findings.map((finding) => {
+    if (!isNeeded || finding.effect !== "ask" || finding.protected) return finding
+    const grantedBy = (grant: Grant): boolean =>
+      [...save, ...(finding.save ?? [])].some(
+        (one) => one.action === grant.action && one.resource === grant.resource,
+      ) || finding.grantedBy?.(grant) === true
+    return { ...finding, save, grantedBy, ...(action === "unsandboxed" && { protected: true }) }
+  })
+}
+
+export async function judgeCommand(action: Action, text: string, judges: Judges): Promise<Finding[]> {
+  const { env, directory } = judges.context
+  try {
+    if (text.length > MOST_CHARACTERS) throw new TooComplex(`it has more than ${MOST_CHARACTERS} characters`)
+    const script = takeApart(text, directory, {
+      parse: await loadParser(),
+      home: userHome(env),
+      hasCdPath: Boolean(env.CDPATH),
+    })
+    return withWholeLine(action, text, await new Judgement(action, text, judges).of(script))
+  } catch (error) {
+    if (!(error instanceof TooComplex)) throw error
+    return [
+      builtIn(
+        action,
+        "commands past the limits",
+        "deny",
+        `the command cannot be checked, as ${error.message}. Split it, or write it to a file.`,
+      ),
+    ]
+  }
 }
