@@ -44,6 +44,8 @@ export async function naming<T>(fields: Readonly<Record<string, string>>, work: 
     if (!(error instanceof TenonError)) throw error
     const field = fields[error.code]
     if (field === undefined) throw error
-    throw new Refusal(error.code, error.message.replace(`${field}: `, ""), field)
+    // A plugin may have named the field already, and more exactly.
+    const [, exact = field, message = error.message] = new RegExp(`^(${RegExp.escape(field)}\\S*): (.*)`, "s").exec(error.message) ?? []
+    throw new Refusal(error.code, message, exact)
   }
 }

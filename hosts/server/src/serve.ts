@@ -7,6 +7,7 @@ import { Guard, isLoopback } from "./guard.ts"
 import { createHandler } from "./handler.ts"
 import { pageFile } from "./page.ts"
 import { stack as defaultStack } from "./stack.ts"
+import { StreamResponse } from "./streams/outlet.ts"
 
 export const DEFAULT_PORT = 4747
 /** How long clients have, at the end, to read the last events. */
@@ -73,8 +74,9 @@ function start(host: Host, token: string, options: ServeOptions): Server {
     if (closing) throw new Refusal("closing", "The server is stopping.")
     return handler(request)
   }
-  const server = listen(address, options.port, async (request) => {
+  const server: Bun.Server<undefined> = listen(address, options.port, async (request) => {
     const response = await answer(request).catch(errorResponse)
+    if (response instanceof StreamResponse) response.onDrop = () => server.timeout(request, 1)
     const { headers, status } = response
     headers.set("x-content-type-options", "nosniff")
     if (!headers.has("cache-control")) headers.set("cache-control", "no-store")

@@ -133,6 +133,11 @@ export class Host {
     await this.#core.runners.get(session)?.interrupt()
   }
 
+  /** Throws `locked` if another process is writing the session. */
+  checkWritable(session: string): Promise<void> {
+    return this.#core.log(session).hold(async () => {})
+  }
+
   /** Takes back queued input. False if it has gone in already. */
   withdraw(session: string, id: string): Promise<boolean> {
     return this.#core

@@ -98,7 +98,7 @@ export function followSession(client: Client, id: string, onChange: (family: Fam
   /** Events that are not applied yet, by session. */
   const pending = new Map<string, StreamEvent[]>()
   /** Subagents whose stored events must be read before their live ones are applied. */
-  const behind = new Set<string>()
+  const behind = new Map<string, Promise<void>>()
   const children = new Set<string>()
   let scheduled = false
   let reading = Promise.resolve()
@@ -129,6 +129,7 @@ export function followSession(client: Client, id: string, onChange: (family: Fam
   const catchUp = async (child: string): Promise<void> => {
     const stored: StreamEvent[] = []
     const after = follower.current.children[child]?.seq
+    pending.delete(child)
     try {
       for await (const event of client.session.events(child, { after, sync: true }, { signal })) {
         stored.push(event)
@@ -138,13 +139,22 @@ export function followSession(client: Client, id: string, onChange: (family: Fam
     } catch {
       // A subagent's session may have been deleted. Its parent is still worth showing.
     }
-    pending.set(child, [...stored, ...(pending.get(child) ?? []).filter(({ type }) => !type.startsWith("delta."))])
-    behind.delete(child)
-    schedule()
+    const live = pending.get(child) ?? []
+    const last = stored.findLast((event) => "seq" in event)?.seq ?? 0
+    // Deltas that came before an event which has been read are out of date.
+    const stale = live.findLastIndex((event) => "seq" in event && event.seq <= last)
+    pending.set(child, [...stored, ...live.slice(stale + 1)])
   }
   const load = (child: string): void => {
-    behind.add(child)
-    if (synced.inbox) reading = reading.then(() => catchUp(child))
+    const loading: Promise<void> = reading.then(async () => {
+      // Reading before the live stream is open would leave a gap. Its opening loads every subagent again.
+      if (!synced.inbox || behind.get(child) !== loading) return
+      await catchUp(child)
+      if (behind.get(child) === loading) behind.delete(child)
+      schedule()
+    })
+    reading = loading
+    behind.set(child, loading)
   }
   const notice = (event: StreamEvent): void => {
     const child = spawnedBy(event)

@@ -84,7 +84,7 @@ export function sessionRoutes(host: Host, streams: Streams) {
         }),
       withdraw: ({ params: { id, inputID } }) => data(async () => ({ withdrawn: await host.withdraw(id, inputID) })),
       resume: ({ params: { id } }) => done(() => host.resume(id)),
-      interrupt: ({ params: { id } }) => done(() => host.interrupt(id)),
+      interrupt: ({ params: { id } }) => done(() => (host.running(id) ? host.interrupt(id) : host.checkWritable(id))),
       command: ({ params, payload: { name, args } }) =>
         data(async () => {
           const { id, queued, result } = await naming({ invalid: "name" }, () => host.command(params.id, name, args))

@@ -5,6 +5,7 @@ import type { StreamEvent } from "@tenon/sdk/client"
 const MOST_BACKLOG = 8 * 1024 * 1024
 /** One large event, such as an image, says nothing about how fast a client reads. */
 const MOST_WEIGHT = MOST_BACKLOG / 8
+const MOST_UNREAD_BEATS = 4
 const CHUNK = 64 * 1024
 
 const encoder = new TextEncoder()
@@ -15,11 +16,17 @@ export const frameOf = (event: StreamEvent, withId: boolean): string =>
 /** Stored history is only encoded as it is read, and does not count as falling behind. */
 type Entry = string | Iterator<StreamEvent>
 
+export class StreamResponse extends Response {
+  /** Called if its reader is dropped. Ending the body would leave open a socket that nobody reads. */
+  onDrop?: () => void
+}
+
 export class Outlet {
-  readonly response: Response
+  readonly response: StreamResponse
   readonly #onClose: () => void
   #entries: Entry[] = []
   #backlog = 0
+  #unreadBeats = 0
   #state: "open" | "ending" | "closed" = "open"
   #wake?: () => void
 
@@ -30,7 +37,7 @@ export class Outlet {
       { highWaterMark: 0 },
     )
     const headers = { "content-type": "text/event-stream", "cache-control": "no-store", "x-accel-buffering": "no" }
-    this.response = new Response(body, { headers })
+    this.response = new StreamResponse(body, { headers })
     // The headers go out with the first bytes.
     this.heartbeat()
   }
@@ -38,10 +45,7 @@ export class Outlet {
   send(frame: string): void {
     this.#backlog += Math.min(frame.length, MOST_WEIGHT)
     if (this.#backlog <= MOST_BACKLOG) this.#add(frame)
-    else if (this.#state === "open") {
-      this.#entries = []
-      this.end()
-    }
+    else this.#drop()
   }
 
   replay(events: readonly StreamEvent[]): void {
@@ -50,11 +54,19 @@ export class Outlet {
 
   heartbeat(): void {
     if (this.#entries.length === 0) this.send(":\n\n")
+    else if (++this.#unreadBeats > MOST_UNREAD_BEATS) this.#drop()
   }
 
   /** What was sent before is still delivered. */
   end(): void {
     this.#stop("ending")
+  }
+
+  #drop(): void {
+    if (this.#state !== "open") return
+    this.#entries = []
+    this.end()
+    this.response.onDrop?.()
   }
 
   #add(entry: Entry): void {
@@ -97,6 +109,7 @@ export class Outlet {
       else chunk += frameOf(next.value, true)
     }
     this.#entries.splice(0, taken)
+    this.#unreadBeats = 0
     return chunk
   }
 }
