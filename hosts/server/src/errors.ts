@@ -45,7 +45,8 @@ export async function naming<T>(fields: Readonly<Record<string, string>>, work: 
     const field = fields[error.code]
     if (field === undefined) throw error
     // A plugin may have named the field already, and more exactly.
-    const [, exact = field, message = error.message] = new RegExp(`^(${RegExp.escape(field)}\\S*): (.*)`, "s").exec(error.message) ?? []
+    const [, exact = field, message = error.message] =
+      new RegExp(`^(${RegExp.escape(field)}\\S*): (.*)`, "s").exec(error.message) ?? []
     throw new Refusal(error.code, message, exact)
   }
 }
