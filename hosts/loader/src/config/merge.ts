@@ -15,12 +15,24 @@ export function mergeConfig(layers: readonly Layer[], flags: Flags): Config {
 
 function configOf({ values, file: source, level: layer }: Layer): Config {
   const { $schema: _schema, plugins: _plugins, disable: _disable, ...config } = values
-  const mark = (rules: readonly Rule[] = []): Rule[] => rules.map((rule) => ({ ...rule, layer, source }))
+  const mark = (rules: readonly Rule[] = []): Rule[] =>
+    rules.map((rule) => ({ ...rule, action: actionOf(rule), layer, source }))
   const profiles = Object.entries(config.profiles ?? {}).map(([name, profile]) => {
     return [name, { ...profile, permissions: mark(profile.permissions) }] as const
   })
-  return { ...config, permissions: mark(config.permissions), profiles: Object.fromEntries(profiles) }
+  // Some programs write "enabled": false for the same thing.
+  const servers = Object.entries(config.mcpServers ?? {}).map(([name, { enabled, ...server }]) => {
+    return [name, enabled === false ? { ...server, disabled: true } : server] as const
+  })
+  const tables = { profiles: Object.fromEntries(profiles), mcpServers: Object.fromEntries(servers) }
+  return { ...config, ...tables, permissions: mark(config.permissions) }
 }
+
+/** A rule for "Bash" would otherwise never match. A plugin's own actions keep their letter case. */
+const actionOf = ({ action }: Rule): string =>
+  /^(bash|read|edit|external|unsandboxed|tool|mcp|capability)$/i.test(action.trim())
+    ? action.trim().toLowerCase()
+    : action
 
 const both = <T>(low: readonly T[] = [], high: readonly T[] = []): T[] => [...new Set([...low, ...high])]
 

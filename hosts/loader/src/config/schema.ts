@@ -45,6 +45,7 @@ const McpServer = S.Struct({
   url: maybe(Name),
   headers: maybe(Texts),
   disabled: maybe(S.Boolean),
+  enabled: maybe(S.Boolean),
 })
 
 /** What other programs keep beside an MCP server, and Tenon can pass over without running more than was meant. */
@@ -83,7 +84,7 @@ export const ConfigFile = S.Struct({
   ),
   retry: maybe(
     S.Struct({
-      attempts: maybe(Whole),
+      attempts: maybe(Count),
       firstWaitMs: maybe(Amount),
       maxWaitSeconds: maybe(Amount),
       idleSeconds: maybe(Positive),

@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { startMockProvider } from "@tenon/testkit"
+import { runTenon } from "@tenon/testkit/cli"
+import { call, workspace, writeFiles } from "@tenon/testkit/support"
+import { expect, onTestFinished, test } from "vitest"
+
+const SEARCH = ["capability_activate", "capability_read", "capability_search"]
+
+async function run(profile, script, config = {}) {
+  const mock = await startMockProvider(script)
+  onTestFinished(() => mock.close())
+  const ws = workspace()
+  writeFiles(ws.home, { "config.json": JSON.stringify(config) })
+  await runTenon(ws, ["run", "--yes", "--profile", profile, "go"], { env: mock.env })
+  return { ws, requests: mock.requests }
+}
+
+test.each([
+  ["standard", ["bash", ...SEARCH, "edit", "glob", "grep", "read", "task", "write"]],
+  ["minimal", ["bash", "edit", "read", "write"]],
+  ["exec", ["bash"]],
+  ["plan", [...SEARCH, "glob", "grep", "read"]],
+  ["chat", []],
+])("%s has its roster", async (profile, tools) => {
+  expect((await run(profile, ["ok"])).requests[0].tools.toSorted()).toEqual(tools)
+})
+
+test("a profile that extends plan cannot edit or run, even with the tools and --yes", async () => {
+  const script = [call("write", { path: "a", content: "" }), call("bash", { command: "touch a" }), "ok"]
+  const { ws, requests } = await run("mine", script, {
+    profiles: { mine: { extends: "plan", tools: ["write", "bash"] } },
+  })
+  for (const { turns } of requests.slice(1)) expect(turns.at(-1).text).toContain("The plan profile changes nothing")
+  expect([requests.length, existsSync(join(ws.directory, "a"))]).toEqual([3, false])
+})
