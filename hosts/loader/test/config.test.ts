@@ -68,6 +68,7 @@ test.each([
   ['{"maxRounds": 0}', "maxRounds: Expected a value greater than 0."],
   ['{"permissions": [],\n"permissions": []}', ':2: Key "permissions" is given twice.'],
   ['{"model": "a/b"\n"effort": "low"}', ":2: Not valid JSON: comma expected."],
+  ["```json\n{}\n```", ":1: Remove the Markdown fence"],
   ["[]", ":1: The whole file: Expected object."],
   ["[".repeat(500_000), "nested too deeply"],
   [" ".repeat(2 ** 20 + 1), "is over 1 MiB"],
@@ -76,6 +77,11 @@ test.each([
   const error = await boot(ws).catch((error) => error)
   expect(error).toMatchObject({ code: "config", message: expect.stringContaining(message) })
   expect(error.message).toContain(join(ws.home, "config.json"))
+})
+
+test("a rule pasted with a no-break space also matches a plain one", async () => {
+  const ws = withConfig({ permissions: [{ action: "bash", resource: "git\u00a0push *", effect: "deny" }] })
+  expect((await boot(ws)).config.permissions).toContainEqual(expect.objectContaining({ resource: "git push *" }))
 })
 
 test("a key pasted into the configuration is refused, and not repeated", async () => {

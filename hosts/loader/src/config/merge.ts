@@ -16,7 +16,9 @@ export function mergeConfig(layers: readonly Layer[], flags: Flags): Config {
 function configOf({ values, file: source, level: layer }: Layer): Config {
   const { $schema: _schema, plugins: _plugins, disable: _disable, ...config } = values
   const mark = (rules: readonly Rule[] = []): Rule[] =>
-    rules.map((rule) => ({ ...rule, action: actionOf(rule), layer, source }))
+    rules.flatMap((rule) =>
+      spellings(rule).map((resource) => ({ ...rule, action: actionOf(rule), resource, layer, source })),
+    )
   const profiles = Object.entries(config.profiles ?? {}).map(([name, profile]) => {
     return [name, { ...profile, permissions: mark(profile.permissions) }] as const
   })
@@ -27,6 +29,9 @@ function configOf({ values, file: source, level: layer }: Layer): Config {
   const tables = { profiles: Object.fromEntries(profiles), mcpServers: Object.fromEntries(servers) }
   return { ...config, ...tables, permissions: mark(config.permissions) }
 }
+
+/** Text copied from a web page has no-break spaces, which a command never has and a file's name might. */
+const spellings = ({ resource }: Rule): string[] => [...new Set([resource, resource.replaceAll("\u00a0", " ")])]
 
 /** A rule for "Bash" would otherwise never match. A plugin's own actions keep their letter case. */
 const actionOf = ({ action }: Rule): string =>

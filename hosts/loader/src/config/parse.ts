@@ -28,7 +28,7 @@ export interface Parsed {
 }
 
 const SYNTAX: Readonly<Record<string, string>> = {
-  InvalidSymbol: 'Not valid JSON here. Keys and texts need straight double quotes (")',
+  InvalidSymbol: 'Not valid JSON. Outside straight double quotes ("), only numbers, true, false and comments may stand',
   InvalidEscapeCharacter: "Bad escape. Write a backslash as \\\\",
   UnexpectedEndOfString: "A text has no closing quote",
 }
@@ -57,6 +57,9 @@ export function parseConfig(file: string, text: string): Parsed {
     throw refuse([{ offset: 0, message: "It is nested too deeply." }])
   }
   const [syntax] = errors
+  if (syntax && text.startsWith("```", syntax.offset)) {
+    throw refuse([{ offset: syntax.offset, message: "Remove the Markdown fence (```) around the JSON." }])
+  }
   if (syntax) {
     const code = printParseErrorCode(syntax.error)
     const words = code.replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)
