@@ -1,0 +1,82 @@
+// The configured servers, as one capability source.
+import {
+  type CapabilityEntry,
+  type Context,
+  type Contributions,
+  type McpServerConfig,
+  type SetupContext,
+  TenonError,
+} from "@tenon/sdk"
+import { Server, type Timeouts } from "./server.ts"
+
+/** Loading the client blocks the thread, so it waits until the first request has left. */
+const CLIENT_DELAY_MS = 300
+const NAMES_BYTES = 90
+
+/** A server's tools may not be known yet, so the prompt names the server. */
+async function nameServers(servers: readonly Server[], { permissions }: Context): Promise<string | undefined> {
+  const names: string[] = []
+  for (const { name } of servers) {
+    if ((await permissions.check({ action: "mcp", resource: `${name}/*` })).effect !== "deny") names.push(name)
+  }
+  if (names.length === 0) return undefined
+  const fits = Buffer.byteLength(JSON.stringify(names.join(", "))) <= NAMES_BYTES
+  return `capability_search also finds the tools of ${fits ? `MCP servers: ${names.join(", ")}` : `${names.length} MCP servers`}.`
+}
+
+export function serve(
+  configured: readonly (readonly [string, McpServerConfig])[],
+  timeouts: Timeouts,
+  context: SetupContext,
+): Contributions {
+  let entries: readonly CapabilityEntry[] = []
+  const update = (): void => {
+    entries = servers.flatMap((server) => server.entries)
+  }
+  const servers = configured.map(([name, config]) => new Server(name, config, timeouts, context, update))
+  let timer: ReturnType<typeof setTimeout> | undefined
+  const later = (ms: number, work: () => void): void => {
+    timer = setTimeout(work, ms).unref()
+  }
+  let warm = false
+  const warmUp = (): void => {
+    if (warm) return
+    warm = true
+    for (const server of servers) server.launch()
+    later(CLIENT_DELAY_MS, () => {
+      for (const server of servers) server.begin()
+    })
+  }
+  // While a person types there is time to connect. A one-off command that runs no turn starts nothing.
+  if (context.attended) later(CLIENT_DELAY_MS, warmUp)
+  context.onClose(() => {
+    clearTimeout(timer)
+    return Promise.all(servers.map((server) => server.close()))
+  })
+
+  return {
+    hooks: { turnStart: ({ profile }) => (profile.capabilities === false ? undefined : warmUp()) },
+    prompt: (roster, session) => (roster.includes("capability_search") ? nameServers(servers, session) : undefined),
+    diagnose: async () => (await Promise.all(servers.map((server) => server.check()))).flat(),
+    sources: [
+      {
+        kind: "mcp",
+        async list({ wait }) {
+          if (wait) await Promise.all(servers.map((server) => server.settle()))
+          return entries
+        },
+        async load(id) {
+          // A server's name may hold a slash, so the longest that fits is the one.
+          const [server] = servers
+            .filter(({ name }) => id.startsWith(`mcp:${name}/`))
+            .sort((a, b) => b.name.length - a.name.length)
+          if (!server) throw new TenonError("not_found", `The server of ${id} is no longer in "mcpServers".`)
+          return { tool: await server.tool(id) }
+        },
+        reload() {
+          for (const server of servers) server.retry()
+        },
+      },
+    ],
+  }
+}
