@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from "node:fs"
 import { join } from "node:path"
 import { definePlugin, secretVariables, textOf } from "@tenon/sdk"
-import { scriptedModel } from "@tenon/testkit"
-import { allowAll, askAll, call, dataOf, nextEvent, resultsOf, testAgent, workspace } from "@tenon/testkit/support"
+import { allowAll, askAll, dataOf, nextEvent, resultsOf, workspace } from "@tenon/testkit/support"
+import { toolSession } from "@tenon/testkit/tool-session"
 import * as fc from "fast-check"
 import { expect, test, vi } from "vitest"
 import bash from "../src/index.ts"
@@ -11,23 +11,17 @@ import { Scanner } from "../src/scanner.ts"
 const KEY = "sk-test-0123456789abcdef"
 const keys = definePlugin({ name: "keys", setup: ({ contribute }) => contribute(secretVariables, "MY_API_KEY") })
 
-async function shell({ plugins = [allowAll], ...options } = {}) {
+async function shell(options = {}) {
   const space = workspace({ "key.txt": KEY })
   const env = { ...space.env, MY_API_KEY: KEY, COPY: `Bearer ${KEY}`, TENON_TOKEN: "short", KEPT: "yes" }
-  const steps = []
-  const model = scriptedModel(() => steps.shift() ?? "done")
-  const agent = await testAgent({ ...space, env }, { plugins: [model, bash, keys, ...plugins], ...options })
-  const session = await agent.session()
+  const started = await toolSession({ ...space, env }, [bash, keys], options)
   const progress = []
-  agent.subscribe(({ type, data }) => type === "delta.output" && progress.push(data.text))
+  started.agent.subscribe(({ type, data }) => type === "delta.output" && progress.push(data.text))
   const run = async (command, more = {}) => {
-    steps.push(call("bash", { command, ...more }))
-    await session.run("go")
-    const { content, isError } = dataOf(await session.events(), "tool.finished").at(-1)
-    return { text: textOf(content), isError }
+    const { text, isError } = await started.use("bash", { command, ...more })
+    return { text, isError }
   }
-  const pidIn = (name) => Number(readFileSync(join(space.directory, name), "utf8"))
-  return { ...space, agent, session, model, progress, run, pidIn }
+  return { ...started, progress, run, pidIn: (name) => Number(started.bytes(name).toString()) }
 }
 
 const lives = (pid) => existsSync(`/proc/${pid}`) && !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"))

@@ -1,20 +1,23 @@
 import { chmodSync, existsSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { definePlugin, fileChangeListeners } from "@tenon/sdk"
-import { allowAll, dataOf, policy } from "@tenon/testkit/support"
+import { allowAll, dataOf, policy, workspace } from "@tenon/testkit/support"
+import { toolSession } from "@tenon/testkit/tool-session"
 import { applyPatch } from "diff"
 import * as fc from "fast-check"
 import { expect, test } from "vitest"
 import { unifiedDiff } from "../src/diff.ts"
 import { planEdit } from "../src/edit.ts"
-import { toolSession } from "./support.ts"
+import files from "../src/index.ts"
+
+const start = (contents, options = {}) => toolSession(workspace(contents), [files], options)
 
 const askToEdit = policy(({ action }) => ({ effect: action === "read" ? "allow" : "ask" }))
 const parking = { plugins: [askToEdit], onAsk: "park" }
 const lastResult = async (session) => dataOf(await session.events(), "tool.finished").at(-1)
 
 test("T1: an edit keeps CRLF, the BOM and the mode, and adds none", async () => {
-  const { use, at, bytes } = await toolSession({ "a.sh": "\uFEFFone\r\ntwo\r\nthree", "b.sh": "one\ntwo\n" })
+  const { use, at, bytes } = await start({ "a.sh": "\uFEFFone\r\ntwo\r\nthree", "b.sh": "one\ntwo\n" })
   chmodSync(at("a.sh"), 0o755)
   const result = await use("edit", { path: "a.sh", old: "one\ntwo", new: "1\n2\n$& 2½" })
   expect(bytes("a.sh").toString()).toBe("\uFEFF1\r\n2\r\n$& 2½\r\nthree")
@@ -28,7 +31,7 @@ test("T1: an edit keeps CRLF, the BOM and the mode, and adds none", async () => 
 test("T2: bytes that are not UTF-8 stay as they are", async () => {
   const latin = (text) => Buffer.from(text, "latin1")
   const mixed = Buffer.concat([Buffer.from("é old "), latin("\xe9")])
-  const { use, bytes } = await toolSession({ a: latin("caf\xe9 \x80\x81 old\n"), mixed })
+  const { use, bytes } = await start({ a: latin("caf\xe9 \x80\x81 old\n"), mixed })
   await use("edit", { path: "a", old: "old", new: "thé" })
   expect((await use("edit", { path: "a", old: "café", new: "😀" })).isError).toBe(true)
   expect(bytes("a")).toEqual(latin("caf\xe9 \x80\x81 th\xe9\n"))
@@ -37,7 +40,7 @@ test("T2: bytes that are not UTF-8 stay as they are", async () => {
 })
 
 test("T3: two edits to one file in one message both land, in order", async () => {
-  const { steps, session, bytes } = await toolSession({ a: "one" })
+  const { steps, session, bytes } = await start({ a: "one" })
   const edit = (old, next) => ({ name: "edit", input: { path: "a", old, new: next } })
   steps.push({ calls: [edit("one", "two"), edit("two", "three")] })
   await session.run("go")
@@ -46,7 +49,7 @@ test("T3: two edits to one file in one message both land, in order", async () =>
 
 test("UTF-16 stays UTF-16, through edit and write", async () => {
   const wide = (text) => Buffer.from(`\uFEFF${text}`, "utf16le")
-  const { use, bytes } = await toolSession({ le: wide("a\r\nb\r\n"), be: wide("a\nb").swap16() })
+  const { use, bytes } = await start({ le: wide("a\r\nb\r\n"), be: wide("a\nb").swap16() })
   await use("write", { path: "le", content: "x\n😀\n" })
   await use("edit", { path: "be", old: "b", new: "é" })
   expect([bytes("le"), bytes("be")]).toEqual([wide("x\r\n😀\r\n"), wide("a\né").swap16()])
@@ -76,7 +79,7 @@ test("a rewrite too large for the differ still has a diff that applies", () => {
 })
 
 test("a miss shows the nearest match, and an ambiguous edit says where", async () => {
-  const { use, bytes } = await toolSession({ a: "x = 1\nfunction total(items) {\n\treturn 0\n}\nx = 1\n" })
+  const { use, bytes } = await start({ a: "x = 1\nfunction total(items) {\n\treturn 0\n}\nx = 1\n" })
   const edit = async (old, more) => (await use("edit", { path: "a", old, new: "y", ...more })).text
   expect(await edit("function total(items) {\n  return 0")).toContain(
     "whitespace:\n2\tfunction total(items) {\n3\t\treturn 0",
@@ -90,12 +93,12 @@ test("a miss shows the nearest match, and an ambiguous edit says where", async (
 
 test("a miss does not quote a file that may not be read", async () => {
   const noReading = policy(({ action }) => ({ effect: action === "read" ? "deny" : "allow" }))
-  const { use } = await toolSession({ ".env": "PASSWORD=hunter2" }, { plugins: [noReading] })
+  const { use } = await start({ ".env": "PASSWORD=hunter2" }, { plugins: [noReading] })
   expect((await use("edit", { path: ".env", old: "PASSWORD=x", new: "y" })).text).not.toContain("hunter2")
 })
 
 test("write does not overwrite a change that the model has not seen", async () => {
-  const { use, at, bytes } = await toolSession({ a: "one two" })
+  const { use, at, bytes } = await start({ a: "one two" })
   await use("read", { path: "a" })
   writeFileSync(at("a"), "ONE two")
   await use("edit", { path: "a", old: "two", new: "2" })
@@ -106,7 +109,7 @@ test("write does not overwrite a change that the model has not seen", async () =
 })
 
 test("write makes folders, goes through a link, and refuses what is read-only or no file", async () => {
-  const { use, at, bytes } = await toolSession({ locked: "keep" })
+  const { use, at, bytes } = await start({ locked: "keep" })
   symlinkSync("deep/er/new", at("link"))
   await use("write", { path: "link", content: "hi" })
   expect([bytes("deep/er/new").toString(), readlinkSync(at("link"))]).toEqual(["hi", "deep/er/new"])
@@ -118,7 +121,7 @@ test("write makes folders, goes through a link, and refuses what is read-only or
 })
 
 test("P5: a write through a link out of the project is judged by its real path", async () => {
-  const { use, at, root, session } = await toolSession({}, parking)
+  const { use, at, root, session } = await start({}, parking)
   symlinkSync(root, at("vendor"))
   await use("write", { path: "vendor/new.txt", content: "hi\n" })
   await session.resume({ reply: "once" })
@@ -130,7 +133,7 @@ test("P5: a write through a link out of the project is judged by its real path",
 })
 
 test("a file that changed while its request was parked is left alone", async () => {
-  const { use, at, bytes, session } = await toolSession({ a: "one", b: "one" }, parking)
+  const { use, at, bytes, session } = await start({ a: "one", b: "one" }, parking)
   for (const path of ["a", "b"]) {
     await use("write", { path, content: "model" })
     if (path === "a") writeFileSync(at(path), "user")
@@ -146,7 +149,7 @@ test("a link that is swapped after the decision is refused", async () => {
     swap()
     return { effect: "allow" }
   })
-  const { use, at, bytes } = await toolSession({ a: "a", secret: "secret" }, { plugins: [swapping] })
+  const { use, at, bytes } = await start({ a: "a", secret: "secret" }, { plugins: [swapping] })
   const point = (target) => {
     rmSync(at("link"), { force: true })
     symlinkSync(target, at("link"))
@@ -164,7 +167,7 @@ test("a listener that throws stops the write", async () => {
     name: "veto",
     setup: ({ contribute }) => contribute(fileChangeListeners, ({ after }) => Promise.reject(new Error(`no ${after}`))),
   })
-  const { use, at } = await toolSession({}, { plugins: [allowAll, veto] })
+  const { use, at } = await start({}, { plugins: [allowAll, veto] })
   expect((await use("write", { path: "a", content: "hi" })).text).toBe("no hi")
   expect(existsSync(at("a"))).toBe(false)
 })

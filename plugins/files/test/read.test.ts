@@ -1,6 +1,10 @@
 import { execFileSync } from "node:child_process"
+import { workspace } from "@tenon/testkit/support"
+import { toolSession } from "@tenon/testkit/tool-session"
 import { expect, test } from "vitest"
-import { toolSession } from "./support.ts"
+import files from "../src/index.ts"
+
+const start = (contents, options = {}) => toolSession(workspace(contents), [files], options)
 
 const PNG = Buffer.from(
   "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg==",
@@ -17,7 +21,7 @@ test("a file reads the same however it was saved", async () => {
     bare: Buffer.from(text, "utf16le"),
     latin: Buffer.from(text, "latin1"),
   }
-  const { use } = await toolSession(saved)
+  const { use } = await start(saved)
   for (const path of Object.keys(saved)) {
     expect(await use("read", { path })).toMatchObject({ text: "1\tcafé\n2\tbar", files: { read: [path] } })
   }
@@ -25,7 +29,7 @@ test("a file reads the same however it was saved", async () => {
 
 test("following the offsets gives every line once, within the limit", async () => {
   const lines = Array.from({ length: 700 }, (_, n) => `${n} ${"é".repeat(n % 300)}`)
-  const { use } = await toolSession({ a: lines.join("\n") })
+  const { use } = await start({ a: lines.join("\n") })
   const seen = []
   for (let offset = 1; offset; ) {
     const { text } = await use("read", { path: "a", offset })
@@ -39,7 +43,7 @@ test("following the offsets gives every line once, within the limit", async () =
 })
 
 test("L3: a very long line is cut between characters", async () => {
-  const { use } = await toolSession({ a: `x${"😀".repeat(100_000)}\nnext` })
+  const { use } = await start({ a: `x${"😀".repeat(100_000)}\nnext` })
   expect((await use("read", { path: "a" })).text).toMatch(/^1\tx(😀)+ \[line cut: \d+ more bytes\]\n2\tnext$/u)
 })
 
@@ -47,7 +51,7 @@ test("an image is told by its content, and one that a provider would refuse is n
   const wide = Buffer.from(PNG)
   wide.writeUInt32BE(9000, 16)
   const heavy = Buffer.concat([PNG, Buffer.alloc(4_000_000)])
-  const { use } = await toolSession({ "shot.txt": PNG, "text.png": "words", wide, heavy, cut: PNG.subarray(0, 40) })
+  const { use } = await start({ "shot.txt": PNG, "text.png": "words", wide, heavy, cut: PNG.subarray(0, 40) })
   const { content } = await use("read", { path: "shot.txt" })
   expect(content[1]).toEqual({ type: "image", mediaType: "image/png", data: PNG.toString("base64") })
   expect((await use("read", { path: "text.png" })).text).toBe("1\twords")
@@ -57,7 +61,7 @@ test("an image is told by its content, and one that a provider would refuse is n
 })
 
 test("what is not a text file gets a clear answer, and never a wait", async () => {
-  const { use, at } = await toolSession({ "d/b/c": "", "d/README.md": "", bin: Buffer.from([127, 69, 2, 0, 0, 0]) })
+  const { use, at } = await start({ "d/b/c": "", "d/README.md": "", bin: Buffer.from([127, 69, 2, 0, 0, 0]) })
   execFileSync("mkfifo", [at("pipe")])
   const answers = {
     d: "README.md\nb/",
