@@ -1,0 +1,70 @@
+import { spawn } from "node:child_process"
+import { createRequire } from "node:module"
+import { join } from "node:path"
+import { gitRoot, TenonError, type ToolContext } from "@tenon/sdk"
+
+const MOST_SECONDS = 60
+const MOST_BYTES = 64 * 1024 * 1024
+
+export interface Found {
+  readonly output: string
+  /** Some file or folder could not be read. */
+  readonly isPartial: boolean
+}
+
+/** The package's own module looks from where it is bundled, so its binary is found from its real place. */
+function binary(): string {
+  try {
+    const wrapper = createRequire(import.meta.url).resolve("@vscode/ripgrep")
+    return createRequire(wrapper).resolve(`@vscode/ripgrep-${process.platform}-${process.arch}/bin/rg`)
+  } catch {
+    return "rg"
+  }
+}
+
+export function ripgrep(args: readonly string[], cwd: string, { env, signal }: ToolContext): Promise<Found> {
+  const { promise, resolve, reject } = Promise.withResolvers<Found>()
+  const child = spawn(binary(), ["--no-config", "--no-messages", "--no-ignore-messages", "--color=never", ...args], {
+    cwd,
+    // Enough to find the user's global gitignore.
+    env: { PATH: env.PATH, HOME: env.HOME, XDG_CONFIG_HOME: env.XDG_CONFIG_HOME },
+    stdio: ["ignore", "pipe", "pipe"],
+    signal,
+  })
+  const giveUp = (why: string): void => {
+    child.kill("SIGKILL")
+    reject(new TenonError("invalid", `The search ${why}. Give a narrower path.`))
+  }
+  const timer = setTimeout(() => giveUp(`took over ${MOST_SECONDS} s`), MOST_SECONDS * 1000)
+  const chunks: Buffer[] = []
+  let [size, complaint] = [0, ""]
+  child.stdout.on("data", (chunk: Buffer) => {
+    size += chunk.length
+    if (size > MOST_BYTES) giveUp("met too many files")
+    else chunks.push(chunk)
+  })
+  child.stderr.on("data", (chunk: Buffer) => {
+    complaint += chunk.toString()
+  })
+  child.on("error", (error) => reject(new TenonError("plugin", `ripgrep could not run: ${error.message}`)))
+  child.on("close", (code) => {
+    if (code === null || (code > 1 && complaint))
+      reject(new TenonError("invalid", complaint.trim() || "ripgrep was killed."))
+    else resolve({ output: Buffer.concat(chunks).toString(), isPartial: code > 1 })
+  })
+  return promise.finally(() => clearTimeout(timer))
+}
+
+/** The files under a folder that `select` picks, as sorted absolute paths. Sorting here lets ripgrep use every core. */
+export async function filesUnder(
+  root: string,
+  select: readonly string[],
+  context: ToolContext,
+): Promise<{ readonly files: string[]; readonly isPartial: boolean }> {
+  // Inside a repository this flag would also bring in ignore files from above it.
+  const outsideGit = gitRoot(root) === undefined ? ["--no-require-git"] : []
+  const args = ["--hidden", "--glob=!.git", "--null", ...outsideGit, ...select, "--", "."]
+  const { output, isPartial } = await ripgrep(args, root, context)
+  const names = output.split("\0").slice(0, -1).sort()
+  return { files: names.map((name) => join(root, name)), isPartial }
+}
