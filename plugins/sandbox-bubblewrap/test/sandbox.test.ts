@@ -1,0 +1,259 @@
+import { execFileSync, spawnSync } from "node:child_process"
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
+import { join } from "node:path"
+import bash from "@tenon/plugin-bash"
+import { definePlugin, hiddenFolders, sessionFolder } from "@tenon/sdk"
+import { allowAll, dataOf, workspace, writeFiles } from "@tenon/testkit/support"
+import { toolSession } from "@tenon/testkit/tool-session"
+import { describe, expect, test, vi } from "vitest"
+import sandbox from "../src/index.ts"
+
+const works = spawnSync("bwrap", ["--unshare-user", "--ro-bind", "/", "/", "--dev", "/dev", "true"]).status === 0
+if (!works) console.warn("The sandbox tests are skipped: bubblewrap is missing, or does not work here.")
+
+const GITCONFIG = { ".gitconfig": "[user]\nname = Test\nemail = test@example.com\n" }
+const HINT = "The sandbox is the likely cause"
+
+const inspect = definePlugin({
+  name: "inspect",
+  commands: [
+    {
+      name: "inspect",
+      description: "",
+      async run(_args, context) {
+        const status = await context.slots.sandbox.status(context)
+        return { text: "", data: { status, diagnostics: await context.registry.diagnostics({ thorough: true }) } }
+      },
+    },
+  ],
+})
+
+async function start(space = workspace(), config = {}, plugins = []) {
+  writeFiles(space.env.HOME, GITCONFIG)
+  const options = { plugins: [allowAll, inspect, ...plugins], sandbox: { mode: "require", ...config } }
+  const started = await toolSession(space, [bash, sandbox], options)
+  const run = async (command, more = {}) => (await started.use("bash", { command, ...more })).text
+  /** Gives those of the commands that succeed. */
+  const succeeding = async (...commands) => {
+    const script = commands.map((command, index) => `(${command}) > /dev/null 2>&1 && echo ${index}`).join("\n")
+    const printed = (await run(`${script}\necho end`)).split("\n")
+    expect(printed.pop()).toBe("end")
+    return printed.map((index) => commands[index])
+  }
+  return { ...started, run, succeeding }
+}
+
+const git = ({ directory, env }, ...args) =>
+  execFileSync("git", args, { cwd: directory, env, stdio: "pipe" }).toString()
+
+/** A PATH with only these programs. */
+function pathWith({ root }, ...programs) {
+  const folder = join(root, "programs")
+  mkdirSync(folder)
+  for (const name of programs) {
+    symlinkSync(
+      execFileSync("sh", ["-c", `command -v ${name}`])
+        .toString()
+        .trim(),
+      join(folder, name),
+    )
+  }
+  return folder
+}
+
+describe.runIf(works)("with bubblewrap", () => {
+  test("only the project and the session's folder can be written", async () => {
+    const { run, succeeding, at, env, session, root } = await start()
+    const name = `private-${session.id}`
+    await run(`echo 1 > a; echo 2 > /tmp/${name}`)
+    expect(await run(`cat $TMPDIR/${name}`)).toBe("2")
+    expect([at("a"), join(sessionFolder({ env, session }), name), `/tmp/${name}`].map(existsSync)).toEqual([
+      true,
+      true,
+      false,
+    ])
+    expect(await succeeding("touch ~/x", "test -w /usr", "test -w /proc/sys/kernel/core_pattern")).toEqual([])
+    expect(await run("touch ../x")).toContain(HINT)
+    expect(await run("false")).not.toContain(HINT)
+    await run("touch ../x", { unsandboxed: true })
+    expect(existsSync(join(root, "x"))).toBe(true)
+  })
+
+  test("secrets, hidden folders and other sessions' files cannot be seen, and toolchains can", async () => {
+    const space = workspace()
+    const secrets = [".tenon/auth.json", ".ssh/id", ".aws/credentials", ".netrc", ".agents/skills/a", "more/a"]
+    writeFiles(space.env.HOME, Object.fromEntries([...secrets, ".nvm/tool"].map((name) => [name, "content"])))
+    const other = sessionFolder({ env: space.env, session: { id: "other" } })
+    writeFiles(other, { a: "content" })
+    const hide = definePlugin({
+      name: "hide",
+      setup: ({ contribute, env }) => contribute(hiddenFolders, { path: join(env.HOME, "more"), reason: "use search" }),
+    })
+    const { succeeding, run } = await start(space, {}, [hide])
+    const looks = [...secrets, ".nvm/tool"].map((name) => `grep content ~/${name}`)
+    expect(await succeeding(...looks, `cat ${other}/a`)).toEqual(["grep content ~/.nvm/tool"])
+    expect(await run("cat ~/more/a")).toMatch(/it hides .*more \(use search\)/)
+  })
+
+  test("protected paths cannot be changed, made or moved, and nothing is left behind", async () => {
+    const { succeeding, directory, at } = await start()
+    const attempts = [
+      "mkdir -p .tenon && touch .tenon/config.json",
+      "mkdir -p .git/hooks && touch .git/hooks/pre-commit",
+      "git config core.pager x",
+      "echo >> .git/config",
+      "mv .git moved",
+      "mv .tenon moved",
+    ]
+    expect(await succeeding(...attempts)).toEqual([])
+    expect([readdirSync(directory), existsSync(at(".git/hooks"))]).toEqual([[".git"], false])
+  })
+
+  test("they stay protected from a background process, also when another agent tidies up", async () => {
+    const space = workspace()
+    const [one, two] = [await start(space), await start(space)]
+    await one.run(
+      "mkfifo /tmp/go /tmp/done; (read < /tmp/go; mkdir -p .tenon; touch .tenon/a; echo $? > /tmp/done) &> /dev/null &",
+    )
+    await two.run("true")
+    await two.agent.close()
+    expect(await one.run("sleep 600 &> /dev/null & echo > /tmp/go; cat /tmp/done")).toBe("1")
+    await one.agent.close()
+    expect(readdirSync(space.directory)).toEqual([".git"])
+  })
+
+  test("git works, in a worktree too", async () => {
+    const space = workspace({ a: "1" })
+    const commit = (name) =>
+      `echo 2 > ${name}; git add -A && git commit -qm ${name} && touch junk && git stash -uq && git clean -fdq`
+    expect(await (await start(space)).run(commit("first"))).toBe("(no output)")
+    git(space, "worktree", "add", "-qb", "side", "../side")
+    const side = await start({ ...space, directory: join(space.root, "side") })
+    expect(await side.run(commit("second"))).toBe("(no output)")
+    expect(git(space, "log", "--format=%s", "side")).toBe("second\nfirst\n")
+    const main = "../project/.git"
+    const attempts = [
+      "echo > .git",
+      "touch ../project/x",
+      `touch ${main}/hooks/x`,
+      `echo > ${main}/worktrees/side/commondir`,
+    ]
+    expect(await side.succeeding(...attempts)).toEqual([])
+  })
+
+  test("a .git file does not open the folder that it names", async () => {
+    const space = workspace()
+    writeFiles(space.root, { "other/.git": `gitdir: ${space.directory}/.git\n` })
+    const { succeeding } = await start({ ...space, directory: join(space.root, "other") })
+    expect(await succeeding("touch ../project/.git/x", "touch x")).toEqual(["touch x"])
+  })
+
+  test("npm install has a cache to write to", async () => {
+    const { run, at } = await start(
+      workspace({ "package.json": "{}", "dep/package.json": '{"name":"dep","version":"1.0.0"}' }),
+    )
+    const quiet = "--offline --no-audit --no-fund --no-update-notifier --silent"
+    expect(await run(`tar czf dep.tgz dep && npm install ${quiet} ./dep.tgz`)).toBe("(no output)")
+    expect(existsSync(at("node_modules/dep/package.json"))).toBe(true)
+  })
+
+  test("a project that is the home folder keeps its secrets", async () => {
+    const space = workspace()
+    writeFiles(space.env.HOME, { ".config/gh/hosts.yml": "token", ".tenon/auth.json": "key" })
+    const { succeeding, directory } = await start({ ...space, directory: space.env.HOME })
+    const attempts = [
+      "cat .tenon/auth.json",
+      "touch .tenon/x",
+      "mv .config moved",
+      "mkdir -p .ssh; touch .ssh/x",
+      "mkdir -p .agents/skills/x",
+    ]
+    expect(await succeeding(...attempts, "touch notes")).toEqual(["touch notes"])
+    expect(readdirSync(directory).sort()).toEqual([".config", ".gitconfig", ".tenon", "notes"])
+  })
+
+  test.each([true, false])("T4: the next command can use and stop a server (network: %s)", async (network) => {
+    const server = `require("http").createServer((_, reply) => reply.end("served\\n")).listen(0, "127.0.0.1", function () { console.log(this.address().port) })`
+    const { run } = await start(workspace({ "server.cjs": server }), { network })
+    await run("mkfifo ready; node server.cjs > ready 2> /dev/null & echo $! > pid; head -1 ready > port")
+    const get = `exec 5<> /dev/tcp/127.0.0.1/$(cat port) && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&5 && tail -1 <&5`
+    expect(await run(get)).toBe("served")
+    expect(
+      await run("kill $(cat pid) && while kill -0 $(cat pid) 2> /dev/null; do sleep 0.01; done; echo stopped", {
+        timeout: 20,
+      }),
+    ).toBe("stopped")
+    if (!network)
+      expect(await run("tail -n +3 /proc/net/dev | grep -c ' lo:'; grep -c eth /proc/net/dev")).toMatch(/^1\n0/)
+  })
+
+  test("T5: a timeout gives TERM first, and ends what left the process group", async () => {
+    const { run } = await start()
+    const text = await run("setsid sleep 601 & echo $! > pid; trap 'echo stopping; exit' TERM; wait", { timeout: 1 })
+    expect(text).toMatch(/stopping\n(Terminated\n)?\[Timed out/)
+    await vi.waitFor(async () => expect(await run("kill -0 $(cat pid)")).toContain("No such process"))
+  })
+
+  test.each(["with", "without"])("%s nsenter, /proc shows nothing of a process outside", async (choice) => {
+    const space = workspace()
+    const PATH = choice === "with" ? space.env.PATH : pathWith(space, "bwrap", "bash", "cat", "ls", "touch")
+    const { succeeding, directory } = await start({ ...space, env: { ...space.env, PATH } })
+    const looks = [process.pid, 1].flatMap((pid) => [`cat /proc/${pid}/environ`, `ls /proc/${pid}/root/`])
+    expect(await succeeding(...looks, "touch ../x", "cat /proc/self/environ")).toEqual(["cat /proc/self/environ"])
+    expect(readdirSync(directory)).toEqual([".git"])
+  })
+
+  test("the configuration opens more paths", async () => {
+    const space = workspace()
+    writeFiles(space.env.HOME, { ".cargo/a": "", ".aws/config": "" })
+    const config = { writable: ["~/.cargo", ".git/config", "~/absent"], readable: ["~/.aws"] }
+    const { succeeding, session } = await start(space, config)
+    const opened = ["touch ~/.cargo/b", "cat ~/.aws/config", "git config a.b c"]
+    expect(await succeeding(...opened, "touch ~/.aws/x")).toEqual(opened)
+    expect(dataOf(await session.events(), "notice")).toMatchObject([{ message: expect.stringContaining("absent") }])
+    expect((await session.command("inspect")).data.status).toEqual({ active: true })
+  })
+})
+
+describe("with a bubblewrap that does not work", () => {
+  async function broken(mode) {
+    const space = workspace()
+    const bwrap = join(pathWith(space, "bash"), "bwrap")
+    writeFiles("/", { [bwrap]: `#!/bin/sh\necho >> ${space.root}/probes; echo 'bwrap: no namespaces' >&2; exit 1\n` })
+    chmodSync(bwrap, 0o755)
+    const probes = () => (existsSync(join(space.root, "probes")) ? readFileSync(join(space.root, "probes")).length : 0)
+    return {
+      ...(await start({ ...space, env: { ...space.env, PATH: join(space.root, "programs") } }, { mode })),
+      probes,
+    }
+  }
+
+  test.runIf(process.platform === "linux")("auto probes on first use, says so once, and runs directly", async () => {
+    const { run, session, probes } = await broken("auto")
+    await session.run("hello")
+    expect(probes()).toBe(0)
+    expect([await run("echo 1"), await run("echo 2"), probes()]).toEqual(["1", "2", 1])
+    expect(dataOf(await session.events(), "notice")).toMatchObject([
+      { message: expect.stringContaining("no namespaces") },
+    ])
+  })
+
+  test("require refuses, and fails the checks", async () => {
+    const { run, session, at } = await broken("require")
+    expect(await run("echo > x")).toContain("the sandbox is required")
+    expect(existsSync(at("x"))).toBe(false)
+    expect((await session.command("inspect")).data).toMatchObject({
+      status: { active: false },
+      diagnostics: [{ level: "error" }],
+    })
+  })
+
+  test("off never probes", async () => {
+    const { run, session, probes } = await broken("off")
+    expect([await run("echo 1"), (await session.command("inspect")).data.status.active, probes()]).toEqual([
+      "1",
+      false,
+      0,
+    ])
+  })
+})
