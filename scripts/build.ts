@@ -1,21 +1,12 @@
 // Bundles the command into dist/, unless it is up to date.
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
+import { fingerprint } from "./build/fingerprint.ts"
 import { tuiExternals, tuiPlugins } from "./build/tui.ts"
 
 const root = join(import.meta.dirname, "..")
 const dist = join(root, "dist")
 const stampFile = join(dist, "stamp")
-
-function fingerprint(): string {
-  const sources = new Bun.Glob("{kernel,sdk,testkit,plugins/*,hosts/*}/{src/**/*,package.json}").scanSync(root)
-  const files = [...sources, ...new Bun.Glob("scripts/build{.ts,/*}").scanSync(root), "package.json", "bun.lock"].sort()
-  const states = files.map((file) => {
-    const { size, mtimeMs } = statSync(join(root, file))
-    return `${file} ${size} ${mtimeMs}`
-  })
-  return Bun.hash([Bun.revision, ...states].join("\n")).toString(36)
-}
 
 async function bundleCommand(outdir: string): Promise<void> {
   await Bun.build({
@@ -34,7 +25,7 @@ async function bundleCommand(outdir: string): Promise<void> {
   })
 }
 
-const stamp = fingerprint()
+const stamp = fingerprint(root)
 if (!existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
   // Each file is moved into place whole, so a command that is running keeps working.
   const staging = join(dist, `.staging-${process.pid}`)
