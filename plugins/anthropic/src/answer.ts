@@ -14,6 +14,14 @@ interface OpenBlock {
 
 const STOPS: Readonly<Record<string, StopReason>> = { max_tokens: "length", pause_turn: "pause", refusal: "refusal" }
 
+function stopFor(reason: string): StopReason {
+  if (reason === "model_context_window_exceeded")
+    throw new ModelError("overflow", "The window filled up during the answer.")
+  if (reason === "schema_enforcement_failed")
+    throw new ModelError("transient", "The answer did not match its schema, and was discarded.")
+  return STOPS[reason] ?? "end"
+}
+
 /** The counts are running totals, and any of them may be missing. */
 const updated = (usage: Usage, counts: Partial<MessageDeltaUsage> | undefined): Usage => ({
   input: counts?.input_tokens ?? usage.input,
@@ -54,8 +62,6 @@ export async function* readAnswer(stream: AsyncIterable<RawMessageStreamEvent>):
   const blocks = new Map<number, OpenBlock>()
   let usage: Usage = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 }
   let reason = ""
-  let ended = false
-  // Read to the very end: leaving early would close the connection that the next round reuses.
   for await (const event of stream) {
     if (event.type === "message_start") {
       usage = updated(usage, event.message.usage)
@@ -77,12 +83,8 @@ export async function* readAnswer(stream: AsyncIterable<RawMessageStreamEvent>):
     } else if (event.type === "message_delta") {
       usage = updated(usage, event.usage)
       reason = event.delta.stop_reason ?? reason
-    } else if (event.type === "message_stop") ended = true
+    } else if (event.type === "message_stop") {
+      yield { type: "done", content: [...blocks.values()].flatMap(partOf), stop: stopFor(reason), usage }
+    }
   }
-  if (!ended) return
-  if (reason === "model_context_window_exceeded")
-    throw new ModelError("overflow", "The window filled up during the answer.")
-  if (reason === "schema_enforcement_failed")
-    throw new ModelError("transient", "The answer did not match its schema, and was discarded.")
-  yield { type: "done", content: [...blocks.values()].flatMap(partOf), stop: STOPS[reason] ?? "end", usage }
 }

@@ -50,7 +50,7 @@ export function connect({ url, query, headers, key, keyVariable, official }: End
       },
       caching: { when: /cache_control/, warning: "Prompt caching is not supported, so it is off." },
     },
-    async send(request, { signal }) {
+    async send(request) {
       const thinking = thinkingFor(request)
       const beta = thinking.thinking?.block_binding ? [betas ?? [], BINDING_BETA].flat().join(",") : undefined
       const { data, response } = await client
@@ -58,7 +58,7 @@ export function connect({ url, query, headers, key, keyVariable, official }: End
           body: requestBody(request, thinking, cache),
           headers: { "content-type": "application/json", "anthropic-beta": beta },
           stream: true,
-          signal,
+          signal: request.signal,
         })
         .withResponse()
       return { response, events: readAnswer(data) }

@@ -22,8 +22,11 @@ export function isWholeJson(text: string): boolean {
 function continued(calls: readonly OpenCall[], { index, id, function: given }: CallPiece): OpenCall | undefined {
   const here = calls.filter((call) => (index ?? call.index) === call.index)
   const call = here.findLast((open) => id && open.id === id) ?? here.at(-1)
-  if (!call || !given?.name || !call.name) return call
-  if (given.name !== call.name || (id && call.id && id !== call.id)) return undefined
+  if (!call?.name) return call
+  const otherId = id && call.id && id !== call.id
+  // Some servers give each piece of one call a new id.
+  if (!given?.name) return otherId && isWholeJson(call.arguments) ? undefined : call
+  if (otherId || given.name !== call.name) return undefined
   // Some servers repeat the name in every piece. It starts a new call only if the last one is complete.
   const starts = !id || given.arguments?.trimStart().startsWith("{")
   return starts && isWholeJson(call.arguments) ? undefined : call

@@ -43,7 +43,7 @@ export function connect({ url, query, headers, key }: Endpoint): Wire {
       const asks =
         hostname === "openrouter.ai" && request.model.startsWith("anthropic/") && !request.without.has("caching")
       const body = { ...(asks && { cache_control: { type: "ephemeral" } }), ...requestBody(request, cache) }
-      const { data, response } = await client.chat.completions.create(body, { signal: context.signal }).withResponse()
+      const { data, response } = await client.chat.completions.create(body, { signal: request.signal }).withResponse()
       return { response, events: readAnswer(data, request, context) }
     },
   }

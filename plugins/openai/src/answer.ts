@@ -69,8 +69,6 @@ export async function* readAnswer(stream: AsyncIterable<ResponseStreamEvent>): A
     items.set(index, open)
     return open
   }
-  let final: Response | undefined
-  // Read to the very end: leaving early would close the connection that the next round reuses.
   for await (const event of stream) {
     switch (event.type) {
       case "response.output_item.added":
@@ -99,10 +97,10 @@ export async function* readAnswer(stream: AsyncIterable<ResponseStreamEvent>): A
         yield { type: "progress" }
         break
       case "response.completed":
-        final = event.response
+        yield { type: "done", ...answerOf(event.response, [...items.values()]) }
         break
       case "response.incomplete":
-        final = { ...event.response, status: "incomplete" }
+        yield { type: "done", ...answerOf({ ...event.response, status: "incomplete" }, [...items.values()]) }
         break
       case "response.failed":
         throw failure(event.response.error ?? { message: "The response failed." })
@@ -110,5 +108,4 @@ export async function* readAnswer(stream: AsyncIterable<ResponseStreamEvent>): A
         throw failure(event)
     }
   }
-  if (final) yield { type: "done", ...answerOf(final, [...items.values()]) }
 }

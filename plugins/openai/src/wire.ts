@@ -38,7 +38,8 @@ export function connect(endpoint: Endpoint): Wire {
       reasoning: { when: /encrypted content is not supported|parameter:? '(reasoning|include)'/i },
       cacheKey: { when: /prompt_cache_key/ },
     },
-    async send(request, { signal }) {
+    async send(request) {
+      const { signal } = request
       const { data, response } = await client.responses.create(requestBody(request, cache), { signal }).withResponse()
       return { response, events: readAnswer(data) }
     },

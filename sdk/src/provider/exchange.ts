@@ -1,10 +1,11 @@
-// One request, sent again at once where the server's refusal says how to mend it. Waiting is the kernel's job.
+// A request, sent again at once where the server's refusal says how to mend it. Waiting is the kernel's job.
 import { type Context, type ModelAnswer, ModelError, type ModelProvider, type ModelRequest } from "@tenon/kernel"
 import { classify, isOverflow, isRateLimit, isTooLarge } from "./classify.ts"
 import type { Target } from "./endpoint.ts"
-import { type Failure, failureOf, isRecord, parseJson, quote } from "./failure.ts"
+import { type Failure, failureOf, quote } from "./failure.ts"
 import { Legaliser } from "./legal.ts"
 import { limitThatFits, modelLimitIn } from "./output-limit.ts"
+import { sendOnce } from "./send.ts"
 import type { Wire } from "./types.ts"
 
 const MOST_SENDS = 8
@@ -12,21 +13,28 @@ const MOST_LOWERINGS = 3
 const DEFERRAL_REFUSED = /defer_loading|tool_reference|additional_tools/
 const REASONING_REFUSED =
   /invalid_encrypted_content|bound to a different conversation|invalid .?signature|type 'reasoning'|'rs_\w+' not found|reasoning_(content|details)|thinking.? blocks?/i
-const IMAGE_REFUSED = /image|multimodal|\bvision\b/i
+const IMAGE_REFUSED = /\bimage|multimodal|support vision/i
 
-/** What a server's refusals have taught about one model in one session. */
+/** What a server's refusals have taught about one model, at one effort, in one session. */
 interface Lessons {
   readonly without: Set<string>
   outputLimit: number
 }
 
 export function streamOver(wire: Wire, target: Target, describe: ModelProvider["describe"]): ModelProvider["stream"] {
-  const legaliser = new Legaliser(target.name, wire.legalId)
+  const legalisers = new Map<string, Legaliser>()
   const learned = new Map<string, Lessons>()
   const fallbacks = Object.entries<NonNullable<Wire["fallbacks"]>[string]>({
     ...wire.fallbacks,
     deferral: { when: DEFERRAL_REFUSED },
   })
+
+  /** One for each model, since another may take the images that this one refused. */
+  function legaliserFor(model: string): Legaliser {
+    const legaliser = legalisers.get(model) ?? new Legaliser(target.name, wire.legalId)
+    legalisers.set(model, legaliser)
+    return legaliser
+  }
 
   /** True if the next send will differ in a way that answers the refusal. */
   function mend(
@@ -36,6 +44,7 @@ export function streamOver(wire: Wire, target: Target, describe: ModelProvider["
     context: Context,
   ): boolean {
     const { signal } = failure
+    const legaliser = legaliserFor(model)
     const warn = (what: string): true => {
       const message = `${target.name}/${model}: ${what} The provider said: ${quote(failure.message, target.endpoint)}`
       context.report({ level: "warning", message })
@@ -72,17 +81,15 @@ export function streamOver(wire: Wire, target: Target, describe: ModelProvider["
   }
 
   return async function* stream(request, context) {
-    const key = `${request.session} ${request.model}`
+    const key = `${request.session} ${request.model} ${request.effort}`
     const lessons = learned.get(key) ?? { without: new Set(), outputLimit: Number.POSITIVE_INFINITY }
     let [room, lowerings, shown] = [request.maxOutputTokens, 0, false]
     for (let sends = 1; ; sends++) {
       const { without } = lessons
       const maxOutputTokens = Math.min(room, lessons.outputLimit)
       try {
-        const legal = legaliser.request(request, !without.has("deferral"))
-        const { response, events } = await wire.send({ ...legal, maxOutputTokens, without }, context)
-        await demandStream(response, target)
-        for await (const event of events) {
+        const legal = legaliserFor(request.model).request(request, !without.has("deferral"))
+        for await (const event of sendOnce(wire, target, { ...legal, maxOutputTokens, without }, context)) {
           if (event.type === "done" && foundNoRoom(event, request.model, context))
             throw new ModelError("overflow", "The window was full before the answer began.")
           shown ||= event.type !== "progress"
@@ -102,17 +109,4 @@ export function streamOver(wire: Wire, target: Target, describe: ModelProvider["
       }
     }
   }
-}
-
-/** The SDKs read any 200 as events, so a web page or a plain error would pass for a cut stream. */
-async function demandStream(response: Response, { name, endpoint, urlSource }: Target): Promise<void> {
-  const type = response.headers.get("content-type") ?? ""
-  if (!/\/(json|html)/.test(type)) return
-  const text = await response.clone().text()
-  if (text.trim() === "" || /^data:/m.test(text)) return
-  await response.body?.cancel()
-  const body = parseJson(text)
-  if (isRecord(body) && body.error) throw Object.assign(new Error(text), { error: body })
-  const what = `${name} answered with ${body === undefined ? "a web page" : "plain JSON"}, not a stream of events`
-  throw new ModelError("fatal", `${what}. Check ${urlSource} (${endpoint.url}).`)
 }

@@ -20,6 +20,8 @@ export interface Endpoint {
 export interface WireRequest extends ModelRequest {
   /** The names of the `fallbacks` that this session's server has called for. */
   readonly without: ReadonlySet<string>
+  /** Ends this send. It also fires if the server keeps the stream open after `done`. */
+  readonly signal: AbortSignal
 }
 
 export interface Wire {

@@ -47,6 +47,7 @@ export async function startMockProvider(
       url,
       headers,
       raw,
+      clientPort: incoming.socket.remotePort,
       body,
       bytes: bytes.length,
       tokens,

@@ -28,6 +28,8 @@ export interface MockRequest extends Conversation {
   readonly headers: IncomingHttpHeaders
   readonly body: Readonly<Record<string, unknown>>
   readonly raw: string
+  /** The same for requests that came over one connection. */
+  readonly clientPort: number | undefined
   readonly bytes: number
   /** What the prompt counts as, in the default usage and against `contextWindow`. */
   readonly tokens: number
