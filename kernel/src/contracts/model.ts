@@ -34,7 +34,7 @@ export interface ModelRequest {
   readonly maxOutputTokens: number
   /** What precedes some reasoning in `messages` has changed since it was signed. */
   readonly prefixChanged?: boolean
-  /** The tools are there only to keep the cached prefix. */
+  /** The tools are there only to keep the cached prefix. Where forbidding calls would void it, one may still come. */
   readonly toolChoice?: "none"
 }
 

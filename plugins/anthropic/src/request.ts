@@ -107,14 +107,14 @@ export function requestBody(
   { replay, ...thinking }: Thinking,
   cache: WeakMap<Message, Written>,
 ): string {
-  const { model, system, tools, toolChoice, maxOutputTokens, without } = request
+  const { model, system, tools, maxOutputTokens, without } = request
   const caching = !without.has("caching")
   const head: Omit<MessageCreateParamsStreaming, "messages"> = {
     model,
     max_tokens: maxOutputTokens,
     stream: true,
+    // `toolChoice` is not sent: a change of tool_choice voids the cached messages, which it is there to keep.
     tools: tools.length > 0 ? tools.map(toolOf) : undefined,
-    tool_choice: toolChoice && tools.length > 0 ? { type: toolChoice } : undefined,
     system: system.trim() ? [{ type: "text", text: system, cache_control: caching ? MARK : undefined }] : undefined,
   }
   const turns = turnsOf(request.messages, replay, cache)

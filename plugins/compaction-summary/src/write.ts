@@ -81,7 +81,7 @@ async function onPrefix(
       })
       // A model that reasons can use up the little room that a full request leaves. The pieces leave more.
       if (answer.stop === "length" && room < Math.min(AMPLE_OUTPUT_TOKENS, contextWindow / 4)) return "unusable"
-      // Some servers ignore the tool choice, and what comes with a call is no summary.
+      // Not every provider holds the model to the tool choice, and what comes with a call is no summary.
       return answer.content.some(({ type }) => type === "tool_call") ? "unusable" : answer
     } catch (error) {
       if (isOverflow(error)) return "refused"

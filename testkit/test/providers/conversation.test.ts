@@ -123,7 +123,7 @@ describe.each(MODELS)("%s", (model) => {
     })
   })
 
-  test("a plugin's own call can keep the tools and forbid their use", async () => {
+  test("a plugin's own call can keep the tools, and forbids their use where that keeps the cache", async () => {
     const run = async (_args, { session }) => {
       const tools = [{ name: "t", description: "", parameters: {} }]
       await session.complete({
@@ -136,7 +136,7 @@ describe.each(MODELS)("%s", (model) => {
     const { session, requests, refusals } = await onMock(model, ["Summary."], { plugins })
     await session.command("side")
     expect(refusals()).toEqual([])
-    expect(requests[0].body.tool_choice).toEqual(model === CLAUDE ? { type: "none" } : "none")
+    expect(requests[0].body.tool_choice).toEqual(model === CLAUDE ? undefined : "none")
   })
 
   test("M5: a compaction inside a tool round does not fail on the reasoning that it keeps", async () => {
