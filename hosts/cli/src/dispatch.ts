@@ -1,5 +1,5 @@
 // Finds the command that the arguments name: one of the table, a plugin's, or the default.
-import { statSync } from "node:fs"
+import { existsSync } from "node:fs"
 import { EXIT, print, printError } from "@tenon/headless"
 import { didYouMean } from "@tenon/loader"
 import { messageOf } from "@tenon/sdk/host"
@@ -30,11 +30,16 @@ export async function dispatch(argv: readonly string[]): Promise<number> {
   const findPlugins = async (): Promise<ReadonlyMap<string, Entry>> =>
     (await import("./plugin-commands.ts")).pluginCommands(call.flags)
   const fallback = table[DEFAULT_COMMAND]
-  if (name !== undefined && !/^\.\.?$|\//.test(name)) {
-    const plugins = await findPlugins()
+  if (name !== undefined && !/^\.\.?$|^\S*\/\S*$/.test(name)) {
+    const isDirectory = existsSync(`${name}/`)
+    const plugins = await findPlugins().catch((error): ReadonlyMap<string, Entry> => {
+      // A fault of this project must not keep another from opening.
+      if (isDirectory && fallback) return new Map()
+      throw error
+    })
     const entry = plugins.get(name)
     if (entry) return start(`tenon ${name}`, entry, rest)
-    if (!statSync(name, { throwIfNoEntry: false })?.isDirectory()) {
+    if (!isDirectory) {
       const hint = /\s/.test(name) ? ' To run a prompt: tenon run "..."' : " See: tenon --help"
       const guess = didYouMean(name, [...Object.keys(table), ...plugins.keys()])
       throw usageError(`"${name}" is neither a command nor a directory.${guess}${hint}`)

@@ -25,10 +25,12 @@ export interface RunOptions {
 const TRACES_OF_A_COMMAND = /^(session\.created|input\.queued|command\..*|notice)$/
 
 export async function runHeadless(options: RunOptions): Promise<number> {
-  const piped = await readInput(options)
   // What a plugin logs must not mix with the answer.
   console.log = console.info = console.debug = console.error
   const stop = stopOnSignals()
+  const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)))
+  const piped = await Promise.race([readInput(options), stopped])
+  if (piped === undefined) return EXIT.interrupted
   const format = options.json ? "json" : (await onOneTerminal()) ? "stream" : "answer"
   const reporter = new Reporter(format, () => stop.abort())
   return withHost({ flags: options.flags, onAsk: options.onAsk }, async (host) => {
@@ -98,7 +100,9 @@ async function work(
     return conclude(host, id, reporter)
   }
 
-  const result = await session.command(command, text.slice(command.length + 1).trim())
+  // Piped text is data for the model. As arguments, /shell would run it.
+  if (piped.trim() !== "") await host.inSession(id, ({ session }) => session.note(`Piped in by the user:\n${piped}`))
+  const result = await session.command(command, options.prompt.slice(command.length + 1).trim())
   if (result.isError) printError(`tenon: ${result.text}`)
   else if (result.text !== "" && !options.json) print(result.text)
   if (result.draft !== undefined && !options.json) print(result.draft)

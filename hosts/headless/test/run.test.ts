@@ -56,7 +56,11 @@ test("H1: a silent pipe does not hold the run up, but - waits for its end", asyn
 })
 
 test("piped text is a prompt, never a command, and binary input is refused", async () => {
-  const { run, lastText } = await setUp(() => "ok")
+  const { run, lastText, mock, ws } = await setUp(() => "ok")
+  await run(["/shell true"], { stdin: "touch piped" })
+  await run(["--continue", "and?"])
+  expect(mock.requests[0].raw).toContain("touch piped")
+  expect(existsSync(join(ws.directory, "piped"))).toBe(false)
   await run([], { stdin: "/shell touch x" })
   expect(lastText()).toBe("/shell touch x")
   expect(await run(["look"], { stdin: Buffer.from([0, 0, 1, 255]) })).toMatchObject({ code: 2, stdout: "" })
@@ -79,7 +83,7 @@ test.each([[[]], [["--json"]]])("H3: a 401 exits 1 with the reason, given %j", a
 
 test("U1: no control sequence reaches the terminal from an answer, a call, its output or a parked request", async () => {
   const evil = "a\x1b[2Jb\x1b]52;c;aGk=\x07c\x9b2Jd\x1bPq\x1b\\e\x90x\x9c\x1b]0;f"
-  const failing = { text: evil, ...call("bash", { command: `echo '${evil}'; exit 1` }) }
+  const failing = { text: evil, ...call("bash", { command: `echo '${evil}'; touch a; exit 1` }) }
   const { run } = await setUp(({ turns }) => (turns.at(-1).role === "tool" ? evil : failing))
   const runs = await Promise.all(
     [["--yes"], ["--yes", "--json"], ["--on-ask", "park"]].map((flags) => run([...flags, "go"])),
