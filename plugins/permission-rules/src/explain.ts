@@ -31,7 +31,9 @@ export async function explain(args: readonly string[], json: boolean, context: C
       ...(check.reason ? [`  why     ${check.reason}`] : []),
       ...(check.rule ? [`  rule    ${describeRule(check.rule)}`] : []),
       ...(check.beat ?? []).map((rule) => `  beat    ${describeRule(rule)}`),
-      ...(check.protected ? ["  note    protected: --yes and wildcards do not allow it"] : []),
+      ...(check.protected && check.effect === "ask"
+        ? ["  note    protected: --yes and wildcards do not allow it"]
+        : []),
       ...(check.save ?? []).map((grant) => `  always  would save ${grant.action} ${grant.resource}`),
     ])
     .concat(hint ? [`  note    no built-in tool asks for "${action}". ${hint}`] : [])

@@ -54,6 +54,7 @@ export class FileJudge {
       (hidden
         ? { ...builtIn(action, hidden.path, "deny", hidden.reason), overridable: true }
         : this.#byDefault(action, file, isScratch, guards.length > 0))
+    if (decision.effect === "deny" && guards.length > 0) return { ...decision, protected: true }
     if (decision.effect !== "ask") return decision
     // A lasting right to edit the grants or the trust list would be a right to everything.
     const isKeyring = action === "edit" && ["grants", "trust"].some((name) => path.startsWith(join(this.#home, name)))

@@ -38,8 +38,10 @@ function applyGrants(finding: Finding, grants: readonly Grant[]): Finding {
 
 function combine(findings: readonly Finding[]): Decision {
   // A hook may lift a default deny, so a configured one must come out on top. Among allows, show the user's own.
-  const weight = (finding: Finding): number =>
-    rankOf(finding) - (finding.overridable ? 0.25 : 0) + (finding.effect === "allow" && finding.beat ? 0.25 : 0)
+  const weight = (finding: Finding): number => {
+    if (finding.overridable) return rankOf({ effect: "deny" }) - 0.25
+    return rankOf(finding) + (finding.effect === "allow" && finding.beat ? 0.25 : 0)
+  }
   const { grantedBy: _, ...decision } = findings.reduce((best, next) => (weight(next) > weight(best) ? next : best))
   const asks = findings.filter(({ effect }) => effect === "ask")
   if (decision.effect !== "ask") return asks.some((ask) => ask.protected) ? { ...decision, protected: true } : decision

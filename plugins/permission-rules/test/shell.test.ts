@@ -58,6 +58,7 @@ test("plainly read-only commands are allowed by default", async () => {
     ls \⏎  -l⏎⏎# note⏎pwd
     cat <<'EOF' | wc -l⏎$(touch x) é😀⏎EOF
     cat <<EOF⏎$HOME $(pwd)⏎EOF
+    cat - <<EOF⏎  $(pwd)⏎EOF
     wc -l < a.txt; command -v git; echo 'é😀' && ls`
   expect(await others("allow", "bash", commands)).toEqual([])
 })
@@ -112,6 +113,7 @@ test("writing or executing options, secrets and outside paths ask", async () => 
     git -C inner status
     git commit
     echo a > a.txt
+    echo a < a.txt > /dev/stdin
     echo a > /dev/tcp/localhost/1
     [ a > b ]
     x='a[$(touch y)]'; echo $((x))
@@ -175,6 +177,7 @@ test("P1: each command is judged, and the strictest verdict wins", async () => {
     git log ((
     gitk
     ./git status
+    nice CI=1/x git status
     'git status'
     PATH=. git status
     PATH=.; git status
@@ -343,10 +346,17 @@ test("a rule for unsandboxed must cover every command of the line", async () => 
 test("input past the limits is refused", async () => {
   const { check } = await policyIn(workspace(), [allow("bash", "*")])
   const nested = `${"echo $(".repeat(2000)}ls${")".repeat(2000)}`
-  for (const command of ["a".repeat(200_000), nested, "ls;".repeat(5000), `${"eval ".repeat(50)}ls`]) {
+  for (const command of [
+    "a".repeat(200_000),
+    nested,
+    "ls;".repeat(5000),
+    `${"eval ".repeat(50)}ls`,
+    "a|".repeat(60_000),
+  ]) {
     expect(await check("bash", command)).toMatchObject({
       effect: "deny",
       reason: expect.stringContaining("cannot be checked"),
     })
   }
+  expect(await check("bash", "ls | wc")).toMatchObject({ effect: "allow" })
 })

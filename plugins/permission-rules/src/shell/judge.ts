@@ -1,5 +1,5 @@
 // Judges every part of a command line.
-import { type Grant, userHome } from "@tenon/sdk"
+import { type Context, type Grant, userHome } from "@tenon/sdk"
 import { exactly, piecesOf, textMatcher } from "../patterns.ts"
 import { builtIn, type Entry, type Finding, type Match } from "../rulebook.ts"
 import { allows, isVisible, restricts, visibleWords } from "./matching.ts"
@@ -8,7 +8,7 @@ import { programOf } from "./options.ts"
 import { enter, withHome } from "./places.ts"
 import { changedBy, readingOf } from "./readers.ts"
 import { type Invocation, type Script, takeApart } from "./script.ts"
-import { loadParser, TooComplex } from "./syntax.ts"
+import { NeedsGrammar, parsePlain, TooComplex } from "./syntax.ts"
 import { isDefault, isSecretAsk, type Judges, placesOf, Touched } from "./touched.ts"
 import { literal, spell } from "./words.ts"
 import { RUNNERS, unwrap } from "./wrappers.ts"
@@ -46,7 +46,14 @@ class Judgement {
     for (const command of commands) findings.push(...(await this.#command(command)))
     // The files are judged once, under the action `bash`, which every command needs.
     if (this.#action === "unsandboxed") return findings
-    findings.push(...redirects.flatMap((redirect) => this.#touched.redirect(redirect)))
+    // Through /dev/stdin and its like, a file that was opened for reading can be opened again for writing, or the reverse.
+    const reopens = [...redirects.map(({ target }) => target), ...commands.flatMap(({ words }) => words)].some(
+      ({ text }) => /^\/dev\/(std|fd\/)/.test(text),
+    )
+    for (const redirect of redirects) {
+      const actions = reopens ? (["read", "edit"] as const) : [redirect.action]
+      findings.push(...actions.flatMap((action) => this.#touched.redirect({ ...redirect, action })))
+    }
     for (const action of new Set([...this.#touched.unresolved, ...(doubts.size > 0 ? ["read" as const] : [])])) {
       const named = this.#touched.guard(action, this.#visibleWords().map(literal), undefined)
       findings.push(...named.filter(({ effect }) => effect === "deny"))
@@ -138,8 +145,10 @@ class Judgement {
   }
 
   #offer(finding: Finding, command: Invocation): Finding {
-    // A prefix would also answer for the cases that a rule was written to catch and that cannot be told apart yet.
-    const isGuess = !isDefault(finding) && command.words.some(({ kind }) => kind === "unknown")
+    // A prefix must not answer for words that may turn out to be denied.
+    const isGuess =
+      [finding.rule, ...(finding.beat ?? [])].some((rule) => rule?.effect === "deny") &&
+      command.words.some(({ kind }) => kind !== "literal")
     const resource = finding.effect === "ask" && !isGuess ? offerFor(command) : undefined
     if (resource === undefined || resource.length > MOST_SAVED) return finding
     const grantedBy = (grant: Grant): boolean =>
@@ -163,15 +172,21 @@ function withWholeLine(action: Action, text: string, findings: readonly Finding[
   })
 }
 
-export async function judgeCommand(action: Action, text: string, judges: Judges): Promise<Finding[]> {
-  const { env, directory } = judges.context
+async function analyse(text: string, { env, directory }: Context): Promise<Script> {
+  if (text.length > MOST_CHARACTERS) throw new TooComplex(`it has more than ${MOST_CHARACTERS} characters`)
+  const shell = { home: userHome(env), hasCdPath: Boolean(env.CDPATH) }
   try {
-    if (text.length > MOST_CHARACTERS) throw new TooComplex(`it has more than ${MOST_CHARACTERS} characters`)
-    const script = takeApart(text, directory, {
-      parse: await loadParser(),
-      home: userHome(env),
-      hasCdPath: Boolean(env.CDPATH),
-    })
+    return takeApart(text, directory, { ...shell, parse: parsePlain })
+  } catch (error) {
+    if (!(error instanceof NeedsGrammar)) throw error
+  }
+  const { loadParser } = await import("./grammar.ts")
+  return takeApart(text, directory, { ...shell, parse: await loadParser() })
+}
+
+export async function judgeCommand(action: Action, text: string, judges: Judges): Promise<Finding[]> {
+  try {
+    const script = await analyse(text, judges.context)
     return withWholeLine(action, text, await new Judgement(action, text, judges).of(script))
   } catch (error) {
     if (!(error instanceof TooComplex)) throw error

@@ -218,6 +218,7 @@ const CHANGES_LAST = oneOf("cp ln install")
 export function changedBy(words: readonly Word[]): readonly Word[] {
   const program = programOf(words)
   const parsed = parseOptions(words.slice(1), {})
-  if (CHANGES_ALL.has(program) || (program === "sed" && parsed.has("i", "in-place"))) return parsed.operands
+  if (CHANGES_ALL.has(program)) return parsed.operands
+  if (program === "sed" && parsed.has("i", "in-place")) return parsed.operands.slice(parsed.has("expression") ? 0 : 1)
   return CHANGES_LAST.has(program) ? parsed.operands.slice(-1) : []
 }

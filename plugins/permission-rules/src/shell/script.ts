@@ -251,7 +251,10 @@ class Walker implements WordReader {
     const visit = (node: Syntax): void => {
       if (node.start === node.end || node.type === "comment") return
       const gap = this.source.slice(position ?? node.start, node.start)
-      if (!BLANK.test(gap)) this.doubt("its layout is unusual")
+      // The grammar drops the dash of `python - <<EOF`.
+      if (node.type === "heredoc_redirect" && !operator && /^ +- +$/.test(gap))
+        spans.push({ start: node.start - gap.length, end: node.start })
+      else if (!BLANK.test(gap)) this.doubt("its layout is unusual")
       if (!isRedirect(node)) {
         const last = spans.at(-1)
         if (last && last.end === position && gap.replaceAll("\\\n", "") === "") last.end = node.end

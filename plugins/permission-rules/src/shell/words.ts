@@ -23,6 +23,7 @@ const PARAMETER = /\$(?:[A-Za-z_]\w*|[\d@*#?$!-])/y
 // Other forms assign, or evaluate a variable's value as code.
 const PLAIN_EXPANSION = /\$\{#?(?:\w+|[@*?])(?:(?::?[-+?]|##?|%%?|\/\/?|\^\^?|,,?)(?:[\w\s./*?:,=@+%#~-]|\$\w)*)?\}/y
 const PLAIN_ARITHMETIC = /\$\(\([\d\s+*/%-]*\)\)/y
+const PLAIN_SUBSTITUTION = /\$\([\w ./+%:=-]+\)/y
 const ANSI_STRING = /\$'(?:[^'\\]|\\.)*'/sy
 const BACKTICKS = /`(?:[^`\\]|\\.)*`/sy
 const ANSI_ESCAPES: Readonly<Record<string, string>> = { n: "\n", t: "\t", r: "\r", "\\": "\\", "'": "'", '"': '"' }
@@ -39,7 +40,7 @@ export const unknown = (text: string): Word => ({ text, kind: "unknown", pattern
 export const spell = (words: readonly Word[]): string =>
   words
     .map(({ text, kind }) =>
-      kind !== "literal" || /^[^\s'"\\$`;&|<>()*?[#]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`,
+      kind !== "literal" || /^(\[|[^\s'"\\$`;&|<>()*?[#]+)$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`,
     )
     .join(" ")
 
@@ -94,8 +95,12 @@ function skipExpansion(reader: WordReader, at: number, quoted: boolean): number 
   const opening = source.slice(at + 1, at + 3)
   if (!/^([({[]|\\\n)/.test(opening)) return undefined
   const end = opening[0] === "(" && opening !== "((" ? reader.substitution(at) : undefined
-  if (end === undefined) reader.doubt("an expansion may run code")
-  return end ?? at + 2
+  if (end !== undefined) return end
+  // The grammar misses substitutions on the indented lines of a here-document.
+  const missed = matchAt(PLAIN_SUBSTITUTION, source, at)
+  if (missed) reader.script(missed.slice(2, -1))
+  else reader.doubt("an expansion may run code")
+  return at + (missed?.length ?? 2)
 }
 
 /** Judges the substitutions in the body of a here-document. */

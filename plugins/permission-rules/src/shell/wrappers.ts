@@ -115,7 +115,12 @@ export function unwrap(words: readonly Word[]): Wrapping | undefined {
     const count = words.findIndex((word) => !assignedName(word))
     const names = (count < 0 ? words : words.slice(0, count)).map((word) => assignedName(word) ?? "")
     if (count < 0) return { transparent: names.every(isLocalVariable) }
-    return { commands: [words.slice(count)], transparent: names.every((name) => HARMLESS_VARIABLE.test(name)) }
+    // After a wrapper such as nice, a word with a slash is the path of a program, and no assignment.
+    const isPlain = words.slice(0, count).every(({ text, kind }) => kind === "literal" && !text.includes("/"))
+    return {
+      commands: [words.slice(count)],
+      transparent: isPlain && names.every((name) => HARMLESS_VARIABLE.test(name)),
+    }
   }
   if (first.kind !== "literal") return { doubt: "the name of a command is only known when it runs" }
   const program = programOf(words)
