@@ -117,7 +117,7 @@ export { httpProviders } from "./provider/providers.ts"
 export type { Endpoint, ModelApi, Wire, WireRequest } from "./provider/types.ts"
 export { clipTokens, type KeptMessages, keepUserMessages, userText } from "./support/compaction.ts"
 export { decodeText, writeFileAtomic } from "./support/files.ts"
-export { tryLock, withFileLock } from "./support/lock.ts"
+export { isLocked, tryLock, withFileLock } from "./support/lock.ts"
 export {
   errorCode,
   fileEffects,

@@ -102,6 +102,8 @@ test("a session that another server is writing can be read and followed, and a w
   await eventOf(writer.client, id, "user.message")
   const { following, when } = watch(client, id)
   await following.ready
+  expect(following.current.view).toMatchObject({ elsewhere: true, running: true, resumable: false })
+  expect((await writer.client.session.get(id)).elsewhere).toBe(false)
   const { session } = client
   const writes = [
     () => session.prompt(id, { text: "me too" }),
@@ -112,7 +114,7 @@ test("a session that another server is writing can be read and followed, and a w
     () => session.delete(id),
   ]
   for (const write of writes) await expect(write()).rejects.toMatchObject({ status: 409, code: "locked" })
-  expect((await session.get(id)).title).toBe("go")
+  expect(await session.get(id)).toMatchObject({ title: "go", elsewhere: true, resumable: false })
   expect((await session.context(id)).tokens).toBeGreaterThan(0)
   hold.resolve()
   const waiting = await when(({ view }) => view.elsewhere && view.items.at(-1).status === "waiting")

@@ -207,6 +207,8 @@ export interface SessionStore {
   open(id: string, after: number): Awaitable<SessionWriter>
   /** Works while another process writes, and changes nothing. */
   read(id: string, after: number): Awaitable<readonly StoredEvent[]>
+  /** Whether someone other than this store is the session's writer now. It takes no lock. */
+  heldElsewhere?(id: string): Awaitable<boolean>
   get(id: string): Awaitable<SessionSummary | undefined>
   /** Most recently updated first. */
   list(query: SessionQuery): Awaitable<SessionPage>

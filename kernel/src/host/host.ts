@@ -133,6 +133,11 @@ export class Host {
     await this.#core.runners.get(session)?.interrupt()
   }
 
+  /** Whether another process is writing the session, as far as the store can tell. */
+  async heldElsewhere(session: string): Promise<boolean> {
+    return (await this.#core.store.heldElsewhere?.(session)) ?? false
+  }
+
   /** Throws `locked` if another process is writing the session. */
   checkWritable(session: string): Promise<void> {
     return this.#core.log(session).hold(async () => {})

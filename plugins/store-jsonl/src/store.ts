@@ -1,6 +1,6 @@
 import { closeSync, existsSync, fsyncSync, mkdirSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { type SessionStore, TenonError, tryLock } from "@tenon/sdk"
+import { isLocked, type SessionStore, TenonError, tryLock } from "@tenon/sdk"
 import { notFound, onDisk } from "./errors.ts"
 import { LogFolder } from "./folder.ts"
 import { listSessions, summaryOf } from "./listing.ts"
@@ -16,6 +16,7 @@ export function createStore(home: string): SessionStore {
   const origins = new Origins(join(home, "cache", "session-origins-1.json"))
   /** Where each log ended when it was last seen, so that catching up reads only what is new. */
   const positions = new Map<string, Position>()
+  const mine = new Set<string>()
   let folderUnflushed = false
 
   const remember = (id: string, end: Position): void => {
@@ -30,7 +31,13 @@ export function createStore(home: string): SessionStore {
       mkdirSync(locks, { recursive: true, mode: 0o700 })
       return tryLock(path)
     })
-    if ("release" in held) return held.release
+    if ("release" in held) {
+      mine.add(id)
+      return () => {
+        mine.delete(id)
+        held.release()
+      }
+    }
     const remedy = `Wait for it, or go on in a copy: tenon sessions fork ${id}. If it has ended, remove ${path}.`
     throw new TenonError("locked", `Session ${id} is in use by ${held.owner}. ${remedy}`)
   }
@@ -93,6 +100,7 @@ export function createStore(home: string): SessionStore {
         remember(id, end)
         return events
       }),
+    heldElsewhere: (id) => onDisk(folder.fileOf(id), () => !mine.has(id) && isLocked(join(locks, id))),
     get(id) {
       try {
         return summaryOf(folder, id)

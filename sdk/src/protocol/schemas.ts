@@ -31,6 +31,8 @@ export const SessionDetail = S.Struct({
   seq: S.Int,
   /** Its last turn was parked, or its process ended. */
   resumable: S.Boolean,
+  /** Another process is writing it. */
+  elsewhere: S.Boolean,
   usage: Usage,
   cost: S.Finite,
   resources: S.Struct({
@@ -95,7 +97,7 @@ export const SessionSynced = S.Struct({
   session: S.String,
   data: S.Struct({
     running: S.Boolean,
-    /** Another process has just written to it. */
+    /** Another process is writing it. */
     elsewhere: S.Boolean,
     mode: Mode,
     /** Ids of the requests and questionnaires that can be answered here. */

@@ -68,6 +68,9 @@ export function tryLock(path: string): Lock {
   }
 }
 
+/** Whether a living process holds the lock. It changes nothing. */
+export const isLocked = (path: string): boolean => isAlive(ownerOf(path) ?? "")
+
 /** Runs `work` while holding `FILE.lock`, waiting up to ten seconds for it. The file's folder must exist. */
 export async function withFileLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + WAIT_MS

@@ -1,4 +1,4 @@
-import type { SessionSummary, StoredEvent } from "@tenon/sdk"
+import type { SessionSummary } from "@tenon/sdk"
 import { EFFORTS } from "@tenon/sdk"
 import { fold, type Host, type Settings } from "@tenon/sdk/host"
 import { Api, DIRECTORY_KEY, type SessionDetail, type SessionInfo } from "@tenon/sdk/protocol"
@@ -17,7 +17,9 @@ function checkSettings({ model, effort, profile }: Settings): void {
   throw new Refusal("invalid", `Choose from: ${EFFORTS.join(", ")}.`, "effort")
 }
 
-function detailOf(host: Host, info: SessionInfo, events: readonly StoredEvent[]): SessionDetail {
+async function detailOf(host: Host, info: SessionInfo): Promise<SessionDetail> {
+  const elsewhere = await host.heldElsewhere(info.id)
+  const events = await host.sessions.events(info.id)
   const { created, settings, config, context, activations, seq, unfinished, usage, cost } = fold(info.id, events)
   return {
     ...info,
@@ -27,7 +29,8 @@ function detailOf(host: Host, info: SessionInfo, events: readonly StoredEvent[])
     project: created.project,
     mode: host.mode(created.root ?? info.id),
     seq,
-    resumable: unfinished && !info.running,
+    resumable: unfinished && !info.running && !elsewhere,
+    elsewhere,
     usage,
     cost,
     resources: {
@@ -60,8 +63,7 @@ export function sessionRoutes(host: Host, streams: Streams) {
           const creating = () => sessions.create({ ...payload, directory })
           return infoOf(await naming({ invalid: "directory", not_found: "parent" }, creating))
         }),
-      get: ({ params: { id } }) =>
-        data(async () => detailOf(host, infoOf(await sessions.get(id)), await sessions.events(id))),
+      get: ({ params: { id } }) => data(async () => detailOf(host, infoOf(await sessions.get(id)))),
       update: ({ params: { id }, payload }) =>
         done(() => {
           checkSettings(payload)

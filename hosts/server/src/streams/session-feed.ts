@@ -1,9 +1,7 @@
 // A session's stored events and then its live ones, with no gap and no repeat, whichever process writes them.
-import type { AgentEvent, StoredEvent } from "@tenon/sdk"
+import type { AgentEvent } from "@tenon/sdk"
 import type { Host } from "@tenon/sdk/host"
 import { frameOf, Outlet } from "./outlet.ts"
-
-const ENDS_WORK = ["turn.finished", "command.finished", "session.updated"]
 
 export class SessionFeed {
   readonly outlet: Outlet
@@ -45,16 +43,14 @@ export class SessionFeed {
   async #catchUp(why: "start" | "poll" | "gap"): Promise<void> {
     const held: AgentEvent[] = []
     this.#held = held
-    const events: readonly StoredEvent[] = await this.#host.sessions.events(this.#id, this.#seq)
+    const was = this.#elsewhere
+    this.#elsewhere = await this.#host.heldElsewhere(this.#id)
+    const events = await this.#host.sessions.events(this.#id, this.#seq)
     const last = events.at(-1)
     if (last) this.#seq = last.seq
     if (why === "start") this.outlet.replay(events)
     else for (const event of events) this.outlet.send(frameOf(event, true))
-    if (why !== "poll" || last) {
-      const ours = this.#host.running(this.#id) || held.some((event) => "seq" in event)
-      this.#elsewhere = why === "poll" && !ours && !ENDS_WORK.includes(last?.type ?? "")
-      if (this.#sync) await this.#sendState(held)
-    }
+    if (this.#sync && (why !== "poll" || last || was !== this.#elsewhere)) await this.#sendState(held)
     this.#held = undefined
     // Deltas that came before an event which has been sent are out of date.
     const stale = held.findLastIndex((event) => "seq" in event && event.seq <= this.#seq)
