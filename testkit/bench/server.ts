@@ -27,7 +27,8 @@ function folder(name) {
   return join(root, name)
 }
 
-async function timed(work, runs = 21) {
+async function timed(work, cpuMs = undefined, runs = 21) {
+  const before = cpuMs?.()
   const samples = []
   for (let run = 0; run < runs; run++) {
     const start = performance.now()
@@ -35,7 +36,8 @@ async function timed(work, runs = 21) {
     samples.push(performance.now() - start)
   }
   const [first] = samples
-  return `median ${samples.sort((a, b) => a - b)[runs >> 1].toFixed(2)} ms, first ${first.toFixed(2)} ms`
+  const cpu = cpuMs ? `, mean server CPU ${((cpuMs() - before) / runs).toFixed(0)} ms` : ""
+  return `median ${samples.sort((a, b) => a - b)[runs >> 1].toFixed(2)} ms, first ${first.toFixed(2)} ms${cpu}`
 }
 
 function check(holds, what) {
@@ -59,6 +61,11 @@ async function withServer(name, flags, work) {
   const proc = `/proc/${child.pid}`
   const mib = (key) =>
     Math.round(new RegExp(`${key}:\\s*(\\d+)`).exec(readFileSync(`${proc}/status`, "utf8"))[1] / 1024)
+  // In ticks of 10 ms. On a busy machine it says more than the clock does.
+  const cpuMs = () => {
+    const fields = readFileSync(`${proc}/stat`, "utf8").split(") ")[1].split(" ")
+    return 10 * (Number(fields[11]) + Number(fields[12]))
+  }
   const census = () => ({
     handles: readdirSync(`${proc}/fd`).length,
     children: readdirSync(`${proc}/task`).flatMap(
@@ -67,7 +74,7 @@ async function withServer(name, flags, work) {
     memoryMiB: mib("VmRSS"),
   })
   try {
-    await work({ client, census, peak: () => mib("VmHWM"), sessions: join(HOME, ".tenon/sessions") })
+    await work({ client, census, cpuMs, peak: () => mib("VmHWM"), sessions: join(HOME, ".tenon/sessions") })
   } finally {
     child.kill("SIGTERM")
     await once(child, "exit")
@@ -88,7 +95,7 @@ async function runTurn(client, directory, text) {
   }
 }
 
-async function load({ client, peak }) {
+async function load({ client, peak, cpuMs }) {
   const directories = times(20, (index) => folder(`load-${index}`))
   const start = performance.now()
   const turns = await Promise.all(times(scaled(200), (index) => runTurn(client, directories[index % 20], "read")))
@@ -98,7 +105,7 @@ async function load({ client, peak }) {
   )
   const [events, seconds] = [turns.reduce((sum, { seq }) => sum + seq, 0), (performance.now() - start) / 1000]
   console.log(
-    `${turns.length} sessions of ${ROUNDS} rounds at once: ${events} events in order, ${seconds.toFixed(1)} s, peak ${peak()} MiB`,
+    `${turns.length} sessions of ${ROUNDS} rounds at once: ${events} events in order, ${seconds.toFixed(1)} s, server CPU ${(cpuMs() / 1000).toFixed(1)} s, peak ${peak()} MiB`,
   )
 }
 
@@ -115,15 +122,15 @@ async function waiting({ client }) {
   console.log(`listing ${count} waiting requests: ${listing}`)
 }
 
-async function stored({ client, sessions }) {
+async function stored({ client, sessions, cpuMs }) {
   const directory = folder("stored")
   const { id } = await client.session.create({ directory })
   const log = readFileSync(join(sessions, `${id}.jsonl`), "utf8")
   const count = scaled(10_000)
   for (let index = 1; index < count; index++)
     writeFileSync(join(sessions, `ses_${index}.jsonl`), log.replace(id, `ses_${index}`))
-  console.log(`a page of ${count} stored sessions: ${await timed(() => client.session.list())}`)
-  console.log(`the same, of one directory: ${await timed(() => client.session.list({ directory }))}`)
+  console.log(`a page of ${count} stored sessions: ${await timed(() => client.session.list(), cpuMs)}`)
+  console.log(`the same, of one directory: ${await timed(() => client.session.list({ directory }), cpuMs)}`)
 }
 
 async function churn({ client, census }) {

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
 import { type Flags, openHost, type Stack } from "@tenon/loader"
-import { type Environment, errorCode, messageOf, TenonError } from "@tenon/sdk"
+import { definePlugin, type Environment, errorCode, messageOf, secretVariables, TenonError } from "@tenon/sdk"
 import type { Host } from "@tenon/sdk/host"
 import { errorResponse, Refusal } from "./errors.ts"
 import { Guard, isLoopback } from "./guard.ts"
@@ -37,6 +37,13 @@ export interface Server {
   /** Interrupts the turns, rejects what waits, flushes the logs, tells the clients and frees the port. */
   close(): Promise<void>
 }
+
+/** With the token, a command could answer its own permission requests. */
+const tokenKeeper = definePlugin({
+  name: "server-token",
+  description: "Keeps the server's token out of commands, results and logs.",
+  setup: ({ contribute }) => contribute(secretVariables, "TENON_TOKEN"),
+})
 
 function tokenOf(given: string | undefined): string {
   const token = given?.trim() || randomBytes(24).toString("base64url")
@@ -110,11 +117,10 @@ function start(host: Host, token: string, options: ServeOptions): Server {
 
 /** Starts the HTTP host. It prints nothing and installs no signal handler. */
 export async function serve(options: ServeOptions = {}): Promise<Server> {
-  const { stack = defaultStack, flags, idleMs } = options
-  // With the token, a command could answer its own permission requests, so plugins never see it.
-  const { TENON_TOKEN, ...env } = options.env ?? process.env
-  const token = tokenOf(TENON_TOKEN)
-  const host = await openHost({ stack, flags, env, idleMs, onAsk: "wait" })
+  const { stack = defaultStack, flags, idleMs, env: given = process.env } = options
+  const token = tokenOf(given.TENON_TOKEN)
+  const env = { ...given, TENON_TOKEN: token }
+  const host = await openHost({ stack: [...stack, tokenKeeper], flags, env, idleMs, onAsk: "wait" })
   try {
     return start(host, token, options)
   } catch (error) {

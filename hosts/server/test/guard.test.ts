@@ -1,9 +1,8 @@
 import { connect } from "node:net"
-import { definePlugin } from "@tenon/sdk"
 import { createClient } from "@tenon/sdk/client"
-import { workspace, writeFiles } from "@tenon/testkit/support"
+import { call, resultsOf, workspace, writeFiles } from "@tenon/testkit/support"
 import { expect, test } from "vitest"
-import { send, start } from "./support.ts"
+import { eventOf, send, start } from "./support.ts"
 
 async function everyRoute({ raw }, id) {
   const { paths } = (await raw("GET", "/openapi.json")).json
@@ -55,20 +54,29 @@ test("H4: only the server's own names and its own page pass", async () => {
   expect((await send(server.url, "GET", `/api/health?token=${server.token}`)).status).toBe(401)
 })
 
-test("H4: loopback and a random token by default; a given token never reaches a plugin", async () => {
+test("H4: loopback and a random token by default, or else the given one", async () => {
   const [one, two] = [await start(), await start()]
   expect(one.server.url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/)
   expect(one.server.token).toMatch(/^[\w-]{32}$/)
   expect(one.server.token).not.toBe(two.server.token)
 
   const place = workspace()
-  const seen = {}
-  const spy = definePlugin({ name: "spy", setup: ({ env }) => void Object.assign(seen, env) })
-  const { server } = await start([], { place, plugins: [spy], env: { ...place.env, TENON_TOKEN: "a+b&c" } })
-  await createClient({ url: server.link }).instance.status({ directory: place.directory })
+  const { server } = await start([], { place, env: { ...place.env, TENON_TOKEN: "a+b&c" } })
   expect(server.token).toBe("a+b&c")
-  expect(seen.HOME).toBe(place.env.HOME)
-  expect(seen.TENON_TOKEN).toBeUndefined()
+  expect((await createClient({ url: server.link }).health()).protocol).toBe(1)
+})
+
+test("the token is not in a command's environment, and is masked where a command finds it", async () => {
+  const script = [call("bash", { command: "env; cat printed.txt" }), "ok"]
+  const { server, client, session, directory, model } = await start(script, { plugins: ["bash"], flags: { yes: true } })
+  writeFiles(directory, { "printed.txt": server.link })
+  const id = await session()
+  await client.session.prompt(id, { text: "go" })
+  await eventOf(client, id, "turn.finished")
+  const [result] = resultsOf(model.requests[1])
+  expect(result).toMatch(/HOME=.*#token=/s)
+  expect(result).not.toContain("TENON_TOKEN")
+  expect(JSON.stringify(await client.session.log(id))).not.toContain(server.token)
 })
 
 test("a body over 16 MiB gets 413 before it is sent, and also when its size is not declared", async () => {

@@ -97,6 +97,16 @@ test("SIGTERM interrupts the turns, rejects what waits, tells the clients and le
   expect(dataOf(stored(asking), "permission.replied")).toMatchObject([{ reply: "reject", cause: "closed" }])
 })
 
+test("a plugin's stray error is reported, and the server goes on", async () => {
+  const { launch, directory } = await launcher([], "--plugin", "./stray.ts")
+  const source = `export default { name: "stray", setup() { Promise.reject(new Error("oops")) } }`
+  writeFileSync(join(directory, "stray.ts"), source)
+  const { client, until } = await launch()
+  await client.instance.commands({ directory })
+  await until(/left unhandled: Error: oops/)
+  expect((await client.instance.list()).open).toEqual([{ directory }])
+})
+
 test("the client bundles small for a browser, and runs under Node", async () => {
   const { server, root, directory } = await start([call("act"), "from the model"])
   const bundle = join(root, "client.mjs")

@@ -1,15 +1,31 @@
+import { isatty } from "node:tty"
 import { EXIT, print, printError } from "@tenon/headless"
 import { DEFAULT_PORT, serve } from "@tenon/server"
 import { sharedFlags } from "../flags.ts"
 import type { Subcommand } from "../subcommand.ts"
 
-const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const
+const CLOSE_DEADLINE_MS = 15_000
 
-/** Resolves at the first signal. A second Ctrl+C ends the process at once. */
-const stopSignal = (): Promise<unknown> =>
-  new Promise((resolve) => {
-    for (const signal of SIGNALS) process.on(signal, resolve)
-  }).then(() => process.on("SIGINT", () => process.exit(EXIT.interrupted)))
+/** Resolves at the first signal. From then on a second Ctrl+C, or a plugin that will not let go, ends the process. */
+async function stopSignal(): Promise<void> {
+  // A handler for SIGHUP would undo nohup, under which stdout is never a terminal.
+  const signals = ["SIGTERM", "SIGINT", ...(isatty(1) ? ["SIGHUP"] : [])]
+  await new Promise((resolve) => {
+    for (const signal of signals) process.on(signal, resolve)
+  })
+  process.on("SIGINT", () => process.exit(EXIT.interrupted))
+  setTimeout(() => {
+    printError("tenon: A plugin did not stop in time.")
+    process.exit(EXIT.failed)
+  }, CLOSE_DEADLINE_MS)
+}
+
+/** One project's plugin must not take the other projects' sessions down with it. */
+function surviveStrayErrors(): void {
+  const tell = (error: unknown): void =>
+    printError(`tenon: An error was left unhandled: ${error instanceof Error ? error.stack : String(error)}`)
+  process.on("unhandledRejection", tell).on("uncaughtException", tell)
+}
 
 export default {
   details: `The first line of stdout holds the URL, and the second the link to the web page.
@@ -29,6 +45,7 @@ Clients send "Authorization: Bearer TOKEN". The token is TENON_TOKEN, or else a 
       host: call.text("host"),
       allowHosts: call.text("allow-host")?.split(/\s*,\s*/),
     })
+    surviveStrayErrors()
     print(`Tenon is listening on ${server.url}\nWeb page: ${server.link}`)
     if (!server.local) printError("Other machines can reach it, over plain HTTP. Prefer an SSH tunnel or a TLS proxy.")
     await stopped
