@@ -1,6 +1,6 @@
 import { startMockProvider } from "@tenon/testkit"
 import { jsonLines, runTenon } from "@tenon/testkit/cli"
-import { workspace, writeFiles } from "@tenon/testkit/support"
+import { call, workspace, writeFiles } from "@tenon/testkit/support"
 import { expect, onTestFinished, test } from "vitest"
 import root from "../../../package.json" with { type: "json" }
 
@@ -69,7 +69,7 @@ test("doctor names each filler, its origin and what it replaced, and fails only 
 })
 
 test("sessions are listed, shown, exported, forked and deleted with no instance booted", async () => {
-  const mock = await startMockProvider(["The answer."])
+  const mock = await startMockProvider([call("task", { prompt: "Look." }), "Found.", "The answer."])
   onTestFinished(() => mock.close())
   const ws = workspace()
   await runTenon(ws, ["run", "The question?"], { env: mock.env })
@@ -77,11 +77,11 @@ test("sessions are listed, shown, exported, forked and deleted with no instance 
   const sessions = async (...args) => (await runTenon(ws, ["sessions", ...args])).stdout
   const [{ id, title }] = JSON.parse(await sessions("--json"))
   expect(title).toBe("The question?")
-  expect(await sessions("export", id)).toMatch(/## User\n\nThe question\?\n\n## Assistant.*\n\nThe answer\./)
+  expect(await sessions("export", id)).toMatch(/## User\n\nThe question\?\n\n## Assistant.*Call: task.*The answer\./s)
   const [, seq] = /(\d+) {2}user: The question\?/.exec(await sessions("show", id))
   const fork = (await sessions("fork", id, seq)).trim()
   const types = jsonLines(await sessions("show", fork, "--json")).map(({ type }) => type)
   expect([types.includes("user.message"), types.includes("assistant.message")]).toEqual([true, false])
   await sessions("delete", id)
-  expect((await sessions()).trim().split("\n")).toEqual([expect.stringContaining(fork)])
+  expect((await sessions("--all")).trim().split("\n")).toEqual([expect.stringContaining(fork)])
 })

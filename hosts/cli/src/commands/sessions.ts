@@ -1,7 +1,7 @@
 import { columns, describeLog, EXIT, print, printError, printJson, withHost } from "@tenon/headless"
 import { didYouMean } from "@tenon/loader"
 import { toMarkdown } from "@tenon/plugin-commands/markdown"
-import { locate, type SessionSummary, type Sessions } from "@tenon/sdk/host"
+import { isEvent, locate, type SessionQuery, type SessionSummary, type Sessions } from "@tenon/sdk/host"
 import { sharedFlags, usageError } from "../flags.ts"
 import type { Call, Subcommand } from "../subcommand.ts"
 
@@ -20,13 +20,7 @@ function localTime(time: string): string {
   return Number.isNaN(shifted.getTime()) ? time : shifted.toISOString().slice(0, 16).replace("T", " ")
 }
 
-async function list(sessions: Sessions, _args: readonly string[], call: Call): Promise<void> {
-  const everything = call.has("all") || call.has("json")
-  const limit = call.integer("limit", 1) ?? (everything ? Number.POSITIVE_INFINITY : USUAL_LIMIT)
-  const query = {
-    directory: call.has("here") ? locate(process.cwd()).directory : undefined,
-    parent: call.has("all") ? undefined : null,
-  }
+async function listAll(sessions: Sessions, query: SessionQuery, limit = Number.POSITIVE_INFINITY) {
   const found: SessionSummary[] = []
   let cursor: string | undefined
   do {
@@ -34,6 +28,17 @@ async function list(sessions: Sessions, _args: readonly string[], call: Call): P
     found.push(...page.sessions)
     cursor = page.next
   } while (cursor !== undefined && found.length < limit)
+  return { found, more: cursor !== undefined }
+}
+
+async function list(sessions: Sessions, _args: readonly string[], call: Call): Promise<void> {
+  const everything = call.has("all") || call.has("json")
+  const limit = call.integer("limit", 1) ?? (everything ? Number.POSITIVE_INFINITY : USUAL_LIMIT)
+  const query = {
+    directory: call.has("here") ? locate(process.cwd()).directory : undefined,
+    parent: call.has("all") ? undefined : null,
+  }
+  const { found, more } = await listAll(sessions, query, limit)
   if (call.has("json")) return void printJson(found)
   if (found.length === 0) return printError('No sessions yet. Start one with: tenon run "PROMPT"')
   print(
@@ -41,13 +46,24 @@ async function list(sessions: Sessions, _args: readonly string[], call: Call): P
       found.map(({ id, updatedAt, directory, title }) => [id, localTime(updatedAt), directory, title.slice(0, 80)]),
     ).join("\n"),
   )
-  if (cursor !== undefined) printError("There are more. Pass --limit N, or --all.")
+  if (more) printError("There are more. Pass --limit N, or --all.")
 }
 
 async function printLog(sessions: Sessions, id: string, call: Call, format: typeof toMarkdown): Promise<void> {
   const events = await sessions.events(id)
   if (call.has("json")) events.every(printJson)
   else print(format(events).trimEnd())
+}
+
+/** A subagent's log holds the user's work too, and nothing else leads to it. Other children are sessions of their own. */
+async function deleteWithSubagents(sessions: Sessions, id: string): Promise<void> {
+  const children = await listAll(sessions, { parent: id })
+  await sessions.delete(id)
+  for (const child of children.found) {
+    const [first] = await sessions.events(child.id)
+    const isSubagent = first && isEvent(first, "session.created") && first.data.root !== undefined
+    if (isSubagent) await deleteWithSubagents(sessions, child.id)
+  }
 }
 
 const actions: Readonly<Record<string, Action>> = {
@@ -69,7 +85,7 @@ const actions: Readonly<Record<string, Action>> = {
     args: [1, Number.POSITIVE_INFINITY],
     async run(sessions, ids, call) {
       const unique = [...new Set(ids)]
-      for (const id of unique) await sessions.delete(id)
+      for (const id of unique) await deleteWithSubagents(sessions, id)
       if (call.has("json")) printJson({ deleted: unique })
       else print(`Deleted ${unique.join(", ")}.`)
     },
