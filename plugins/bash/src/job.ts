@@ -43,7 +43,11 @@ export function startJob({ argv, cwd, env }: Launch, tag: string, secrets: reado
     (bytes) => output.write(bytes),
     (needle) => (needle === end ? marked.resolve() : output.write(Buffer.from("[key]"))),
   )
-  leader.stdout.on("data", (chunk: Buffer) => scanner.write(chunk))
+  leader.stdout.on("data", (chunk: Buffer) => {
+    scanner.write(chunk)
+    // Frees it now. In a flood the collector falls behind by a hundred megabytes.
+    if (chunk.buffer instanceof ArrayBuffer && chunk.buffer.byteLength === chunk.length) chunk.buffer.transfer(0)
+  })
   leader.stdout.on("close", () => {
     scanner.flush()
     output.close()
