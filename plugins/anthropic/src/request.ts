@@ -9,19 +9,12 @@ import type {
 import type { AnswerContent, Content, Message, ToolMessage, ToolSpec, WireRequest } from "@tenon/sdk"
 import type { Thinking } from "./thinking.ts"
 
-/** A message's blocks as JSON. `after` goes behind all the results of its round. */
-export interface Written {
-  readonly blocks: readonly string[]
-  readonly after: readonly string[]
-}
-
-interface Turn {
-  readonly role: "user" | "assistant"
-  readonly blocks: string[]
-}
+/** A wire message as JSON, under the last of the messages that it was written from. */
+export type TurnCache = WeakMap<Message, { readonly from: readonly Message[]; readonly json: string }>
 
 const MEDIA_TYPES = ["image/jpeg", "image/png", "image/gif", "image/webp"] as const
 const MARK = { type: "ephemeral" } as const
+const GO_ON = '{"role":"user","content":[{"type":"text","text":"Continue."}]}'
 
 const json = (block: ContentBlockParam): string => JSON.stringify(block)
 const withField = (object: string, name: string, value: string): string => `${object.slice(0, -1)},"${name}":${value}}`
@@ -50,49 +43,59 @@ function answerBlock(part: AnswerContent[number]): string | [] {
     : []
 }
 
-function writeResult({ callId, content, isError, addedTools = [] }: ToolMessage): Written {
-  const result = { type: "tool_result", tool_use_id: callId, is_error: isError || undefined } as const
-  const said = content.map(contentBlock)
-  if (addedTools.length === 0) return { blocks: [json({ ...result, content: said })], after: [] }
-  // A result that holds references can hold nothing else.
-  const references = addedTools.map((tool_name) => ({ type: "tool_reference", tool_name }) as const)
-  return { blocks: [json({ ...result, content: references })], after: said.map(json) }
+/** A result that holds references can hold nothing else, so its text follows the round's results. */
+function resultBlocks(results: readonly ToolMessage[]): string[] {
+  const displaced = results.flatMap(({ content, addedTools }) => (addedTools?.length ? content : []))
+  const blocks = results.map(({ callId, content, isError, addedTools = [] }): ContentBlockParam => {
+    const references = addedTools.map((tool_name) => ({ type: "tool_reference", tool_name }) as const)
+    const held = references.length > 0 ? references : content.map(contentBlock)
+    return { type: "tool_result", tool_use_id: callId, is_error: isError || undefined, content: held }
+  })
+  return [...blocks, ...displaced.map(contentBlock)].map(json)
 }
 
-function write(message: Message): Written {
-  if (message.role === "tool") return writeResult(message)
+/** `from` is one message, or all the results of a round. */
+function writeTurn(from: readonly Message[]): string {
+  const [first] = from
+  if (first?.role === "assistant") return `{"role":"assistant","content":[${first.content.flatMap(answerBlock)}]}`
   const blocks =
-    message.role === "user" ? message.content.map(contentBlock).map(json) : message.content.flatMap(answerBlock)
-  return { blocks, after: [] }
+    first?.role === "user"
+      ? first.content.map(contentBlock).map(json)
+      : resultBlocks(from.filter((message) => message.role === "tool"))
+  return `{"role":"user","content":[${blocks}]}`
 }
 
-function turnsOf(messages: readonly Message[], replay: boolean, cache: WeakMap<Message, Written>): Turn[] {
-  const turns: Turn[] = []
-  const held: string[] = []
-  for (const [index, message] of messages.entries()) {
+const withoutThinking = (message: Message): Message =>
+  message.role === "assistant"
+    ? { ...message, content: message.content.filter(({ type }) => type !== "reasoning") }
+    : message
+
+/** Puts a cache mark on the last block, which ends just before the closing `]}`. */
+const marked = (turn: string): string => `${withField(turn.slice(0, -2), "cache_control", JSON.stringify(MARK))}]}`
+
+function turnsOf(messages: readonly Message[], caching: boolean, cache: TurnCache): string[] {
+  const turns: string[] = []
+  let [start, lastAnswer] = [0, -1]
+  messages.forEach((message, index) => {
     const next = messages[index + 1]?.role
-    let written = cache.get(message) ?? write(message)
-    cache.set(message, written)
-    if (message.role === "assistant" && !replay)
-      written = write({ ...message, content: message.content.filter(({ type }) => type !== "reasoning") })
-    if (message.role === "tool" && messages[index - 1]?.role === "tool") turns.at(-1)?.blocks.push(...written.blocks)
-    else turns.push({ role: message.role === "assistant" ? "assistant" : "user", blocks: [...written.blocks] })
-    held.push(...written.after)
-    if (next !== "tool") turns.at(-1)?.blocks.push(...held.splice(0))
+    if (message.role === "tool" && next === "tool") return
+    let turn = cache.get(message)
+    if (!turn?.from.every((source, offset) => source === messages[start + offset])) {
+      const from = messages.slice(start, index + 1)
+      turn = { from, json: writeTurn(from) }
+      cache.set(message, turn)
+    }
+    start = index + 1
+    turns.push(turn.json)
+    if (message.role !== "assistant") return
+    lastAnswer = turns.length - 1
     // A paused answer is sent back, but a request must not end on one.
-    if (message.role === "assistant" && (next ?? "assistant") === "assistant")
-      turns.push({ role: "user", blocks: [json({ type: "text", text: "Continue." })] })
-  }
-  return turns
-}
-
-/** Marks the end, and where the last request ended: a mark looks back only 20 blocks, and a round can add more. */
-function markForCache(turns: readonly Turn[]): void {
-  const lastAnswer = turns.findLastIndex(({ role }) => role === "assistant")
-  for (const turn of [turns[lastAnswer - 1], turns.at(-1)]) {
-    const last = turn?.blocks.pop()
-    if (last) turn?.blocks.push(withField(last, "cache_control", JSON.stringify(MARK)))
-  }
+    if (next === undefined || next === "assistant") turns.push(GO_ON)
+  })
+  // The end, and where the last request ended: a mark looks back only 20 blocks, and a round can add more.
+  return caching
+    ? turns.map((turn, index) => (index === lastAnswer - 1 || index === turns.length - 1 ? marked(turn) : turn))
+    : turns
 }
 
 const toolOf = ({ name, description, parameters, deferred }: ToolSpec): Tool => ({
@@ -102,11 +105,7 @@ const toolOf = ({ name, description, parameters, deferred }: ToolSpec): Tool => 
   defer_loading: deferred || undefined,
 })
 
-export function requestBody(
-  request: WireRequest,
-  { replay, ...thinking }: Thinking,
-  cache: WeakMap<Message, Written>,
-): string {
+export function requestBody(request: WireRequest, { replay, ...thinking }: Thinking, cache: TurnCache): string {
   const { model, system, tools, maxOutputTokens, without } = request
   const caching = !without.has("caching")
   const head: Omit<MessageCreateParamsStreaming, "messages"> = {
@@ -117,8 +116,8 @@ export function requestBody(
     tools: tools.length > 0 ? tools.map(toolOf) : undefined,
     system: system.trim() ? [{ type: "text", text: system, cache_control: caching ? MARK : undefined }] : undefined,
   }
-  const turns = turnsOf(request.messages, replay, cache)
-  if (caching) markForCache(turns)
-  const messages = turns.map(({ role, blocks }) => `{"role":"${role}","content":[${blocks.join(",")}]}`)
-  return withField(JSON.stringify({ ...head, ...thinking }), "messages", `[${messages.join(",")}]`)
+  const [first, ...rest] = turnsOf(replay ? request.messages : request.messages.map(withoutThinking), caching, cache)
+  const pieces = [`${JSON.stringify({ ...head, ...thinking }).slice(0, -1)},"messages":[${first}`, ...rest]
+  // One join, so that the history is copied once.
+  return pieces.with(-1, `${pieces.at(-1)}]}`).join(",")
 }

@@ -1,9 +1,9 @@
 // Only the SDK's base client is used: the full one builds every resource of the API at start.
 import { BaseAnthropic } from "@anthropic-ai/sdk/client"
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages/messages"
-import type { Endpoint, Message, Wire } from "@tenon/sdk"
+import type { Endpoint, Wire } from "@tenon/sdk"
 import { readAnswer } from "./answer.ts"
-import { requestBody, type Written } from "./request.ts"
+import { requestBody, type TurnCache } from "./request.ts"
 import { thinkingFor } from "./thinking.ts"
 
 const BINDING_BETA = "thinking-binding-controls-2026-08-01"
@@ -37,7 +37,7 @@ export function connect({ url, query, headers, key, keyVariable, official }: End
     },
   })
   const betas = new Headers(headers).get("anthropic-beta")
-  const cache = new WeakMap<Message, Written>()
+  const cache: TurnCache = new WeakMap()
   return {
     legalId: /^[\w-]{1,64}$/,
     fallbacks: {
