@@ -105,7 +105,8 @@ const toolOf = ({ name, description, parameters, deferred }: ToolSpec): Tool => 
   defer_loading: deferred || undefined,
 })
 
-export function requestBody(request: WireRequest, { replay, ...thinking }: Thinking, cache: TurnCache): string {
+/** JSON, in pieces that stay the same from one request to the next. */
+export function requestBody(request: WireRequest, { replay, ...thinking }: Thinking, cache: TurnCache): string[] {
   const { model, system, tools, maxOutputTokens, without } = request
   const caching = !without.has("caching")
   const head: Omit<MessageCreateParamsStreaming, "messages"> = {
@@ -116,8 +117,8 @@ export function requestBody(request: WireRequest, { replay, ...thinking }: Think
     tools: tools.length > 0 ? tools.map(toolOf) : undefined,
     system: system.trim() ? [{ type: "text", text: system, cache_control: caching ? MARK : undefined }] : undefined,
   }
-  const [first, ...rest] = turnsOf(replay ? request.messages : request.messages.map(withoutThinking), caching, cache)
-  const pieces = [`${JSON.stringify({ ...head, ...thinking }).slice(0, -1)},"messages":[${first}`, ...rest]
-  // One join, so that the history is copied once.
-  return pieces.with(-1, `${pieces.at(-1)}]}`).join(",")
+  const turns = turnsOf(replay ? request.messages : request.messages.map(withoutThinking), caching, cache)
+  const pieces = [`${JSON.stringify({ ...head, ...thinking }).slice(0, -1)},"messages":[`]
+  for (const turn of turns) pieces.push(turn, ",")
+  return pieces.with(-1, "]}")
 }

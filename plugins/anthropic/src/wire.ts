@@ -3,6 +3,7 @@ import { BaseAnthropic } from "@anthropic-ai/sdk/client"
 import type { RawMessageStreamEvent } from "@anthropic-ai/sdk/resources/messages/messages"
 import type { Endpoint, Wire } from "@tenon/sdk"
 import { readAnswer } from "./answer.ts"
+import { BodyBuffer } from "./body-buffer.ts"
 import { requestBody, type TurnCache } from "./request.ts"
 import { thinkingFor } from "./thinking.ts"
 
@@ -38,6 +39,7 @@ export function connect({ url, query, headers, key, keyVariable, official }: End
   })
   const betas = new Headers(headers).get("anthropic-beta")
   const cache: TurnCache = new WeakMap()
+  let spare: BodyBuffer | undefined
   return {
     legalId: /^[\w-]{1,64}$/,
     fallbacks: {
@@ -53,14 +55,18 @@ export function connect({ url, query, headers, key, keyVariable, official }: End
     async send(request) {
       const thinking = thinkingFor(request)
       const beta = thinking.thinking?.block_binding ? [betas ?? [], BINDING_BETA].flat().join(",") : undefined
+      // Sessions run side by side, so a buffer belongs to one request until the server has taken that.
+      const buffer = spare ?? new BodyBuffer()
+      spare = undefined
       const { data, response } = await client
         .post<AsyncIterable<RawMessageStreamEvent>>("/v1/messages", {
-          body: requestBody(request, thinking, cache),
+          body: buffer.encode(requestBody(request, thinking, cache)),
           headers: { "content-type": "application/json", "anthropic-beta": beta },
           stream: true,
           signal: request.signal,
         })
         .withResponse()
+      spare = buffer
       return { response, events: readAnswer(data) }
     },
   }

@@ -106,3 +106,12 @@ test("a token is sent only as a bearer", async () => {
   await session.run("Go")
   expect([requests[0].headers.authorization, requests[0].headers["x-api-key"]]).toEqual(["Bearer token", undefined])
 })
+
+test("sessions that run side by side each send their own history", async () => {
+  const { agent, refusals } = await onMock(CLAUDE, ({ turns }) =>
+    turns.length < 7 ? { reasoning: "Hm.", calls: [echo(turns[0].text)] } : turns.at(-1).text,
+  )
+  const prompts = ["a", "é🙂".repeat(3000), "c".repeat(500)]
+  const outcomes = await Promise.all(prompts.map((prompt) => agent.run(prompt)))
+  expect([outcomes.map(({ text }) => text), refusals()]).toEqual([prompts, []])
+})
