@@ -73,9 +73,13 @@ export function classify(failure: Failure, target: Target, model: string): Model
         "fatal",
         `${endpoint.url} is not trusted: ${words} Name its authority's file in NODE_EXTRA_CA_CERTS.`,
       )
+    const server = `${name} (${endpoint.url})`
+    if (/JSON/.test(signal)) return new ModelError("transient", `${server} sent an event that is not JSON.`)
+    // After its first sentence, the runtime gives advice for programmers.
+    const reason = words.replace(/(?<=\.) .*/, "")
     const unreachable = /refused|unable to connect|ENOTFOUND|getaddrinfo/i.test(signal)
     const remedy = unreachable ? ` Check the network, that the server is running, and ${urlSource}.` : ""
-    return new ModelError("transient", `The connection to ${name} (${endpoint.url}) failed: ${words}${remedy}`)
+    return new ModelError("transient", `The connection to ${server} failed: ${reason}${remedy}`)
   }
   const said = `${name} answered ${status ?? "with an error"}${words ? `: ${words}` : "."}`
   if (status === 402 || QUOTA.test(signal))

@@ -48,7 +48,7 @@ export function targetOf(api: ModelApi, name: string, config: ProviderConfig | u
   return {
     name,
     urlSource,
-    needs: needs.filter(Boolean).join(" and ") || undefined,
+    needs: needs.filter(Boolean).join(", ") || undefined,
     endpoint: { url, query, headers, key, keyVariable, official: url === api.defaultUrl },
   }
 }
