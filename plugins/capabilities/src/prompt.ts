@@ -16,7 +16,7 @@ const byKind = (entries: readonly CapabilityEntry[]): [string, CapabilityEntry[]
 ]
 
 const namesOf = (entries: readonly CapabilityEntry[]): string[] =>
-  byKind(entries).map(([kind, own]) => `${kind}: ${own.map(({ id }) => brief(withoutKind(id), 200)).join(", ")}`)
+  byKind(entries).map(([kind, own]) => `${kind}: ${own.map(({ id }) => withoutKind(id)).join(", ")}`)
 
 export function describeCatalogue(entries: readonly CapabilityEntry[]): string | undefined {
   if (entries.length === 0) return undefined
@@ -30,7 +30,7 @@ export function describeCatalogue(entries: readonly CapabilityEntry[]): string |
       count === entries.length
         ? "capability_search says what each is for."
         : `${entries.length - count} more are not listed (in all, ${brief(counts.join(", "), 150)}). Use capability_search before work that a skill or tool may cover.`
-    return count === 0 ? closing : [INTRO, ...namesOf(entries.slice(0, count)), closing].join("\n")
+    return count === 0 ? closing : [INTRO, ...namesOf(entries.slice(0, count)), closing].join("\n").toWellFormed()
   }
   if (entries.length < BUDGET && fits(naming(entries.length))) return naming(entries.length)
   let count = 0

@@ -1,6 +1,6 @@
 // A server's process, in a group of its own. The official stdio transport ends only the process that it started, which
 // leaves the server behind when that was a wrapper such as npx.
-import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process"
+import type { ChildProcessWithoutNullStreams } from "node:child_process"
 import { existsSync } from "node:fs"
 import { errorCode } from "@tenon/sdk"
 import type { Command } from "./target.ts"
@@ -32,6 +32,8 @@ export class ServerProcess {
 
   constructor({ command, args, cwd, env }: Command) {
     if (!existsSync(cwd)) throw new Error(`its "cwd", ${cwd}, does not exist`)
+    // Not imported, because it would then load before the first request.
+    const { spawn } = process.getBuiltinModule("node:child_process")
     const child = spawn(command, args, { cwd, env, detached: true })
     this.child = child
     // The end of the process is what gets reported.

@@ -62,9 +62,10 @@ export class Server {
   }
 
   /** Starts the process, the first time only, without loading the client. */
-  launch(): void {
+  async launch(): Promise<void> {
     try {
-      if (!this.#tried) this.#open()
+      const process = this.#tried ? undefined : this.#open().process
+      if (process && process.child.pid === undefined) await process.ended
     } catch {
       // It has been reported.
     }
@@ -72,7 +73,7 @@ export class Server {
 
   /** Connects in the background, unless the last attempt failed. */
   begin(): void {
-    this.launch()
+    void this.launch()
     if (this.#link) this.#connected().catch(() => {})
   }
 

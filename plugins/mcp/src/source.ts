@@ -9,8 +9,8 @@ import {
 } from "@tenon/sdk"
 import { Server, type Timeouts } from "./server.ts"
 
-/** Loading the client blocks the thread, so it waits until the first request has left. */
-const CLIENT_DELAY_MS = 300
+/** Starting processes and loading the client block the thread, so they wait until the first request has left. */
+const DELAY_MS = 200
 const NAMES_BYTES = 90
 
 /** A server's tools may not be known yet, so the prompt names the server. */
@@ -35,27 +35,26 @@ export function serve(
   }
   const servers = configured.map(([name, config]) => new Server(name, config, timeouts, context, update))
   let timer: ReturnType<typeof setTimeout> | undefined
-  const later = (ms: number, work: () => void): void => {
-    timer = setTimeout(work, ms).unref()
-  }
-  let warm = false
-  const warmUp = (): void => {
-    if (warm) return
-    warm = true
-    for (const server of servers) server.launch()
-    later(CLIENT_DELAY_MS, () => {
+  const beginSoon = (): void => {
+    timer ??= setTimeout(() => {
       for (const server of servers) server.begin()
-    })
+    }, DELAY_MS).unref()
   }
   // While a person types there is time to connect. A one-off command that runs no turn starts nothing.
-  if (context.attended) later(CLIENT_DELAY_MS, warmUp)
+  if (context.attended) beginSoon()
   context.onClose(() => {
     clearTimeout(timer)
     return Promise.all(servers.map((server) => server.close()))
   })
 
   return {
-    hooks: { turnStart: ({ profile }) => (profile.capabilities === false ? undefined : warmUp()) },
+    hooks: {
+      turnStart: ({ profile }) => (profile.capabilities === false ? undefined : beginSoon()),
+      // However short the turn was, a server that cannot be started is named in it.
+      async turnEnd() {
+        if (timer) await Promise.all(servers.map((server) => server.launch()))
+      },
+    },
     prompt: (roster, session) => (roster.includes("capability_search") ? nameServers(servers, session) : undefined),
     diagnose: async () => (await Promise.all(servers.map((server) => server.check()))).flat(),
     sources: [

@@ -103,6 +103,12 @@ test("X1: a server that never answers, is missing or is misconfigured is named",
   expect(told).not.toMatch(/"off"|noise/)
 })
 
+test("a command that does not exist is named even in a turn that uses no tool", async () => {
+  const { session, notices } = await driven({ missing: { command: "no-such-command" } })
+  await session.run("Hello.")
+  expect(await notices()).toContain('"missing" cannot be started')
+})
+
 test("X2: tools on every page are usable, at start and after list_changed", async () => {
   const { run } = await driven({
     paged: mock({ tools: ["one", "two", "grow"], page: 2 }),

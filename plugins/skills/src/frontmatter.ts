@@ -50,44 +50,65 @@ interface RawField {
   readonly value: string[]
 }
 
-const KEY = /^["']?([\p{L}_$][\p{L}\d_.$ -]*?)["']?[ \t]*:(.*)$/su
+const KEY = /^["']?[\w.$\u00c0-\uffff][\w.$\u00c0-\uffff -]{0,80}["']?\t*:/
 const COMMENT = /(?:^|\s)#(?:\s.*)?$/s
+const SPELLINGS = new Map(
+  FIELD_NAMES.flatMap((name) => [[name, name] as const, [name.replaceAll("-", "_"), name] as const]),
+)
 
-const fieldName = (key: string): FieldName | undefined => {
-  const name = key.toLowerCase().replaceAll("_", "-")
-  return FIELD_NAMES.find((known) => known === name)
-}
+const fieldName = (key: string): FieldName | undefined =>
+  SPELLINGS.get(key) ?? SPELLINGS.get(key.toLowerCase().replace(/["']/g, "").trim())
 
-const oneLine = (text: string): string => text.replace(/[\s\p{Cc}]+/gu, " ").trim()
+const UNTIDY = /[^ -~]| {2}/
+const oneLine = (text: string): string => (UNTIDY.test(text) ? text.replace(/[\s\p{Cc}]+/gu, " ") : text).trim()
 
 function rawFields({ lines, firstLine }: Head): Map<FieldName, RawField> {
   const fields = new Map<FieldName, RawField>()
   let current: string[] | undefined
-  for (const [index, text] of lines.entries()) {
-    if (text.startsWith("#") || text.trim() === "") continue
-    const line = firstLine + index
-    if (current && /^(?:\s|- |[\]}])/.test(text)) {
+  let line = firstLine - 1
+  for (const text of lines) {
+    line++
+    if (KEY.test(text)) {
+      const colon = text.indexOf(":")
+      current = [text.slice(colon + 1).trim()]
+      const name = fieldName(text.slice(0, colon))
+      if (name && fields.has(name)) throw new SkillError(line, `"${name}" is given twice`)
+      if (name) fields.set(name, { line, value: current })
+    } else if (text.trim() !== "" && !text.startsWith("#")) {
+      if (!current || !/^(?:\s|- |[\]}])/.test(text))
+        throw new SkillError(line, 'this line is not of the form "key: value"')
       current.push(text)
-      continue
     }
-    const [, key, value = ""] = KEY.exec(text) ?? []
-    if (key === undefined) throw new SkillError(line, 'this line is not of the form "key: value"')
-    current = [value.trim()]
-    const name = fieldName(key)
-    if (name && fields.has(name)) throw new SkillError(line, `"${name}" is given twice`)
-    if (name) fields.set(name, { line, value: current })
   }
   return fields
 }
 
 /** The value, if it is of a form that needs no parser. */
-function plainValue([first = "", ...more]: readonly string[]): string | undefined {
+function plainValue(lines: readonly string[]): string | undefined {
+  const first = lines[0] ?? ""
+  if (lines.length === 1 && /^\w/.test(first) && !first.includes("#")) return first
+  const more = lines.slice(1)
   if (/^[|>][+\d-]{0,2}(?:\s+#.*)?$/.test(first)) return more.join(" ")
   if (more.length === 0 && /^(?:"[^"\\]*"|'[^']*')$/.test(first)) return first.slice(1, -1)
-  const text = [first, ...more].map((line) => line.replace(COMMENT, "")).join(" ")
   // An indented field would be read as text, and lost.
-  if (more.some((line) => fieldName(KEY.exec(line.trim())?.[1] ?? ""))) return undefined
+  if (more.some((line) => fieldName(line.slice(0, line.indexOf(":") + 1).slice(0, -1)))) return undefined
+  const text = lines.map((line) => line.replace(COMMENT, "")).join(" ")
   return /^\s*(?:["'[{&!]|- )/.test(text) ? undefined : text
+}
+
+/** What `readFields` would give, if that takes no parser. */
+export function plainFields(head: Head): Fields | undefined {
+  const fields: Fields = {}
+  try {
+    for (const [name, { value }] of rawFields(head)) {
+      const text = plainValue(value)
+      if (text === undefined) return undefined
+      fields[name] = oneLine(text)
+    }
+    return fields
+  } catch {
+    return undefined
+  }
 }
 
 /** Every scalar stays text, so that a name such as `1.10` or `null` is kept as written. */

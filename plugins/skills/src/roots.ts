@@ -35,8 +35,9 @@ export function hideGlobalSkills(context: SetupContext, roots: readonly Root[]):
   }
   const realRoots: string[] = []
   const hideLinked = (folder: string): void => {
+    if (realRoots.some((root) => isInside(root, folder))) return
     const ofProject = isInside(project, folder) && !isInside(project, realPath(userHome(env)))
-    if (!ofProject && !realRoots.some((root) => isInside(root, folder))) hide(folder)
+    if (!ofProject) hide(folder)
   }
   for (const { path } of roots.filter(({ global }) => global)) {
     try {

@@ -1,8 +1,7 @@
 // Finds the skills under the roots, and says why for each one that is left out.
 import { type Dirent, lstatSync, readdirSync, realpathSync } from "node:fs"
-import { basename } from "node:path"
 import { type CapabilityEntry, type Diagnostic, errorCode, messageOf } from "@tenon/sdk"
-import { readFields, SkillError } from "./frontmatter.ts"
+import { type Fields, type Head, plainFields, readFields, SkillError } from "./frontmatter.ts"
 import type { Root } from "./roots.ts"
 import { HEAD_BYTES, readHead } from "./skill-file.ts"
 
@@ -42,36 +41,51 @@ const reasonOf = (error: unknown): string => {
   return code ? `it cannot be read (${code})` : messageOf(error)
 }
 
-class Scan {
-  readonly skills = new Map<string, Skill>()
+interface Found {
+  readonly place: Place
+  readonly file: string
+  readonly head: Head
+}
+
+const skipped = (where: string, reason: string, level: Diagnostic["level"] = "warning"): Diagnostic => ({
+  level,
+  message: `Skill skipped: ${where}: ${reason}.`,
+})
+
+const unreadable = (file: string, error: unknown): Diagnostic =>
+  skipped(`${file}:${error instanceof SkillError ? error.line : 1}`, reasonOf(error))
+
+class Walk {
+  /** In order of precedence. */
+  readonly found: Found[] = []
   readonly problems: Diagnostic[] = []
   /** Real folders, so that a link cycle ends and a skill that is linked twice loads once. */
   readonly #seen = new Set<string>()
   readonly #buffer = Buffer.alloc(HEAD_BYTES)
   #groups = 0
 
-  async root({ path, global }: Root): Promise<void> {
+  root({ path, global }: Root): void {
     this.#groups = 0
     try {
       if (!lstatSync(path, { throwIfNoEntry: false })) return
       const real = realpathSync(path)
       if (this.#seen.has(real)) return
       this.#seen.add(real)
-      await this.#group({ path, real, global, depth: 0 })
+      this.#group({ path, real, global, depth: 0 })
     } catch (error) {
       if (errorCode(error) !== "ENOTDIR") this.#skip(path, reasonOf(error))
     }
   }
 
-  #skip(where: string, reason: string, level: Diagnostic["level"] = "warning"): void {
-    this.problems.push({ level, message: `Skill skipped: ${where}: ${reason}.` })
+  #skip(where: string, reason: string, level?: Diagnostic["level"]): void {
+    this.problems.push(skipped(where, reason, level))
   }
 
   /** Returns whether it held a skill, sound or not. */
-  async #group(place: Place): Promise<boolean> {
+  #group(place: Place): boolean {
     const entries = readdirSync(place.real, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1))
     const own = entries.find(({ name }) => name.toLowerCase() === "skill.md")
-    if (own) await this.#skill(place, own.name, true)
+    if (own) this.#skill(place, own.name, true)
     if (own && place.depth > 0) return true
     if (place.depth >= MOST_DEPTH) return false
     if (++this.#groups > MOST_GROUPS) {
@@ -79,11 +93,11 @@ class Scan {
       return true
     }
     let found = false
-    for (const entry of entries) if (entry !== own && (await this.#child(place, entry))) found = true
+    for (const entry of entries) if (entry !== own && this.#child(place, entry)) found = true
     return found
   }
 
-  async #child(parent: Place, entry: Dirent): Promise<boolean> {
+  #child(parent: Place, entry: Dirent): boolean {
     const path = `${parent.path}/${entry.name}`
     const atTop = parent.depth === 0
     const loose = (): false => {
@@ -102,7 +116,7 @@ class Scan {
       }
       this.#seen.add(real)
       const place = { path, real, global: parent.global, depth: parent.depth + 1 }
-      if ((await this.#skill(place, "SKILL.md", false)) || (await this.#group(place))) return true
+      if (this.#skill(place, "SKILL.md", false) || this.#group(place)) return true
       if (atTop) this.#skip(path, "it has no SKILL.md", entry.name.startsWith(".") ? "info" : "warning")
       return false
     } catch (error) {
@@ -113,36 +127,49 @@ class Scan {
   }
 
   /** Returns whether the file is there. `listed` says that it is, if only as a dangling link. */
-  async #skill({ path, real, global }: Place, fileName: string, listed: boolean): Promise<boolean> {
-    const file = `${path}/${fileName}`
+  #skill(place: Place, fileName: string, listed: boolean): boolean {
+    const file = `${place.path}/${fileName}`
     try {
-      const head = readHead(file, this.#buffer)
-      const fields = await readFields(head)
-      const folderName = basename(path)
-      const name = fields.name || folderName
-      if (!fields.description) throw new SkillError(head.firstLine, 'its frontmatter has no "description"')
-      if (name.length > MOST_NAME) throw new SkillError(head.firstLine, `its name is over ${MOST_NAME} characters long`)
-      const entry = {
-        id: `skill:${name.replace(/[\s,\p{Cc}]+/gu, "-")}`,
-        name,
-        description: fields.description.slice(0, MOST_DESCRIPTION).toWellFormed(),
-        aliases: name === folderName ? undefined : [folderName],
-        userOnly: /^(true|yes|on|1)\b/i.test(fields["disable-model-invocation"] ?? ""),
-      }
-      const winner = this.skills.get(entry.id.toLowerCase())
-      if (winner) this.#skip(`${file}:1`, `"${name}" is shadowed by ${winner.file}`)
-      else this.skills.set(entry.id.toLowerCase(), { entry, file, folder: real, global })
+      this.found.push({ place, file, head: readHead(file, this.#buffer) })
     } catch (error) {
       if (!listed && ["ENOENT", "ENOTDIR"].includes(errorCode(error) ?? "")) return false
-      this.#skip(`${file}:${error instanceof SkillError ? error.line : 1}`, reasonOf(error))
+      this.problems.push(unreadable(file, error))
     }
     return true
   }
 }
 
+function entryOf({ place: { path }, head }: Found, fields: Fields): CapabilityEntry {
+  const folderName = path.slice(path.lastIndexOf("/") + 1)
+  const name = fields.name || folderName
+  if (!fields.description) throw new SkillError(head.firstLine, 'its frontmatter has no "description"')
+  if (name.length > MOST_NAME) throw new SkillError(head.firstLine, `its name is over ${MOST_NAME} characters long`)
+  const limit = fields["disable-model-invocation"]
+  return {
+    id: `skill:${name.replace(/[\s,]+/g, "-")}`,
+    name,
+    description: fields.description.slice(0, MOST_DESCRIPTION).toWellFormed(),
+    aliases: name === folderName ? undefined : [folderName],
+    userOnly: limit !== undefined && /^(true|yes|on|1)\b/i.test(limit),
+  }
+}
+
 export async function scan(roots: readonly Root[]): Promise<Shelf> {
-  const found = new Scan()
-  for (const root of roots) await found.root(root)
-  const { skills, problems } = found
+  const walk = new Walk()
+  for (const root of roots) walk.root(root)
+  const { problems } = walk
+  const skills = new Map<string, Skill>()
+  for (const found of walk.found) {
+    const { place, file, head } = found
+    try {
+      const entry = entryOf(found, plainFields(head) ?? (await readFields(head)))
+      const key = entry.id.toLowerCase()
+      const winner = skills.get(key)
+      if (winner) problems.push(skipped(`${file}:1`, `"${entry.name}" is shadowed by ${winner.file}`))
+      else skills.set(key, { entry, file, folder: place.real, global: place.global })
+    } catch (error) {
+      problems.push(unreadable(file, error))
+    }
+  }
   return { skills, problems, entries: [...skills.values()].map(({ entry }) => entry) }
 }

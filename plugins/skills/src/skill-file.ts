@@ -4,6 +4,9 @@ import { type Head, type Parts, SkillError, splitFrontmatter } from "./frontmatt
 
 export const HEAD_BYTES = 4096
 const MOST_BYTES = 1024 * 1024
+const FENCE = Buffer.from("\n---")
+/** Signs of another encoding, other line ends, or frontmatter that ends earlier. */
+const UNUSUAL = ["\r", "\0", "\uFFFD", "\n..."]
 
 export function readWhole(file: string): Parts {
   const stats = statSync(file)
@@ -24,11 +27,14 @@ export function readHead(file: string, buffer: Buffer): Head {
   } finally {
     closeSync(handle)
   }
-  const end = buffer.indexOf("\n---", 3)
-  if (end !== -1 && end + 6 <= length) {
-    const head = buffer.toString("utf8", 0, end + 6).replaceAll("\r\n", "\n")
-    if (head.startsWith("---\n") && head.includes("\n---\n") && !/[\r\0\uFFFD]/.test(head))
-      return splitFrontmatter(head)
+  const end = buffer.indexOf(FENCE, 3)
+  if (end !== -1 && end + FENCE.length + 2 <= length) {
+    let head = buffer.toString("utf8", 0, end + FENCE.length + 2)
+    if (head.includes("\r")) head = head.replaceAll("\r\n", "\n")
+    const closing = head.indexOf("\n---\n", 3)
+    if (head.startsWith("---\n") && closing !== -1 && !UNUSUAL.some((mark) => head.includes(mark))) {
+      return { lines: head.slice(4, closing).split("\n"), firstLine: 2 }
+    }
   }
   return readWhole(file)
 }
