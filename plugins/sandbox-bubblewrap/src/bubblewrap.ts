@@ -9,9 +9,9 @@ import {
   type SetupContext,
   TenonError,
 } from "@tenon/sdk"
-import { environmentFor } from "./environment.ts"
+import { environmentFor, readOnlyStores } from "./environment.ts"
 import { layOut } from "./layout.ts"
-import { Mounts } from "./mounts.ts"
+import { type Mount, Mounts } from "./mounts.ts"
 import { Namespaces } from "./namespaces.ts"
 import { Placeholders } from "./placeholders.ts"
 
@@ -30,6 +30,7 @@ type Way = { readonly prefix: readonly string[]; readonly namespaces?: Namespace
 export class Bubblewrap {
   readonly #setup: SetupContext
   readonly #placeholders = new Placeholders()
+  readonly #takesOverlay = new Map<string, boolean>()
   #way: Promise<Way>
 
   constructor(setup: SetupContext) {
@@ -48,6 +49,9 @@ export class Bubblewrap {
     const scratch = makeSessionFolder(context)
     this.#placeholders.keepStubsIn(dirname(scratch))
     const mounts = layOut(context, scratch, this.#placeholders)
+    for (const path of readOnlyStores(env, mounts)) {
+      if (await this.#canOverlay(way.prefix, path)) mounts.add({ path, kind: "throwaway" })
+    }
     return {
       argv: [...way.prefix, ...mounts.toArguments(SYSTEM), "--chdir", cwd, "--", ...argv],
       cwd,
@@ -63,6 +67,13 @@ export class Bubblewrap {
     const way = await this.#way
     if ("prefix" in way) await way.namespaces?.close()
     this.#placeholders.tidy({ isClosing: true })
+  }
+
+  /** It takes bubblewrap 0.11, and not every file system allows it. */
+  async #canOverlay(prefix: readonly string[], path: string): Promise<boolean> {
+    const works = this.#takesOverlay.get(path) ?? (await tryOut(prefix, { path, kind: "throwaway" })) === undefined
+    this.#takesOverlay.set(path, works)
+    return works
   }
 
   #current(): Promise<Way> {
@@ -107,8 +118,10 @@ export class Bubblewrap {
 }
 
 /** Gives the complaint, if there is one. */
-function tryOut([program = "", ...args]: readonly string[]): Promise<string | undefined> {
-  const all = [...args, ...new Mounts().toArguments(SYSTEM), "/bin/sh", "-c", ":"]
+function tryOut([program = "", ...args]: readonly string[], mount?: Mount): Promise<string | undefined> {
+  const mounts = new Mounts()
+  if (mount) mounts.add(mount)
+  const all = [...args, ...mounts.toArguments(SYSTEM), "/bin/sh", "-c", ":"]
   return new Promise((resolve) => {
     execFile(program, all, { cwd: "/", env: {}, timeout: PROBE_MS }, (error, _stdout, stderr) =>
       resolve(error ? stderr.trim().split("\n")[0] || `it ended with ${error.code ?? error.signal}` : undefined),

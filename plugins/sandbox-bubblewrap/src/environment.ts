@@ -1,4 +1,5 @@
 // The home folder is read-only, so temporary files and caches move to the session's folder.
+import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { realPath, userHome } from "@tenon/sdk"
 import type { Mounts } from "./mounts.ts"
@@ -14,6 +15,15 @@ const CACHES: Variables = {
 }
 /** Caches that follow `XDG_CACHE_HOME`, unless they are set. */
 const FOLLOWERS = ["NPM_CONFIG_CACHE", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "YARN_CACHE_FOLDER", "CCACHE_DIR"]
+
+/** Downloads that a build needs to find, and to add to. Moving these would lose all that is in them. */
+const STORES = [".cargo/registry", ".cargo/git", "go/pkg", ".m2/repository", ".gradle", ".ivy2", ".nuget/packages"]
+
+export const readOnlyStores = (env: Variables, mounts: Mounts): string[] =>
+  STORES.map((name) => join(userHome(env), name))
+    .filter(existsSync)
+    .map((path) => realPath(path))
+    .filter((path) => mounts.kindAt(path) === "read")
 
 export function environmentFor(env: Variables, scratch: string, mounts: Mounts): Variables {
   const home = userHome(env)

@@ -1,9 +1,12 @@
 import { dirname } from "node:path"
 import { isInside } from "@tenon/sdk"
 
-/** `write` and `read` show the real path. `empty` is an empty folder, and `stand-in` shows `source` in its place. */
+/**
+ * `write` and `read` show the real path, and so does `throwaway`, whose changes end with the command. `empty` is an
+ * empty folder, and `stand-in` shows `source` in its place.
+ */
 export type Mount =
-  | { readonly path: string; readonly kind: "write" | "read" | "empty" }
+  | { readonly path: string; readonly kind: "write" | "read" | "throwaway" | "empty" }
   | { readonly path: string; readonly kind: "stand-in"; readonly source: string; readonly isWritable?: boolean }
 
 /** A view of the file system, over a read-only root. The deepest mount wins, and at one path the last. */
@@ -41,6 +44,7 @@ function argumentsOf(mount: Mount): string[] {
   const { path } = mount
   if (mount.kind === "empty") return ["--tmpfs", path]
   if (mount.kind === "stand-in") return [mount.isWritable ? "--bind" : "--ro-bind", mount.source, path]
+  if (mount.kind === "throwaway") return ["--overlay-src", path, "--tmp-overlay", path]
   if (mount.kind === "read") return ["--ro-bind", path, path]
   return [isInside("/dev", path) ? "--dev-bind" : "--bind", path, path]
 }

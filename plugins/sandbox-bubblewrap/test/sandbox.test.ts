@@ -157,6 +157,17 @@ describe.runIf(works)("with bubblewrap", () => {
     expect(existsSync(at("node_modules/dep/package.json"))).toBe(true)
   })
 
+  test("a build can add to a toolchain's downloads, without changing the user's", async ({ skip }) => {
+    const space = workspace()
+    const store = join(space.env.HOME, ".cargo/registry")
+    writeFiles(store, { old: "1" })
+    const overlay = ["--unshare-user", "--ro-bind", "/", "/", "--overlay-src", store, "--tmp-overlay", store, "true"]
+    skip(spawnSync("bwrap", overlay).status !== 0, "this bubblewrap or file system has no overlays")
+    const { run } = await start(space)
+    expect(await run("cd ~/.cargo/registry && echo 2 > new && cat old new")).toBe("12")
+    expect(readdirSync(store)).toEqual(["old"])
+  })
+
   test("a project that is the home folder keeps its secrets", async () => {
     const space = workspace()
     writeFiles(space.env.HOME, { ".config/gh/hosts.yml": "token", ".tenon/auth.json": "key" })
