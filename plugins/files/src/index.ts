@@ -46,7 +46,10 @@ export default definePlugin({
         (await import("./read.ts")).read(approvals.confirm(args.path, context), args, known, context),
     })
 
-    const writing = z.object({ path, content: z.string() })
+    const writing = z.object({
+      path: path.refine((text) => !text.endsWith("/"), "must name a file, not a folder"),
+      content: z.string(),
+    })
     const write = defineTool({
       name: "write",
       description: "Create a file and its folders, or replace all of its content.",

@@ -14,5 +14,8 @@ export const planWrite =
     const text = keepsCrlf ? content.replaceAll("\n", "\r\n") : content
     const after = file?.accepts(text) ? file.encode(text) : Buffer.from(text)
     const kept = keepsCrlf ? ", keeping its CRLF line ends" : ""
-    return { after, summary: `${before ? "Replaced" : "Created"} ${name} (${after.length} bytes${kept}).` }
+    return {
+      after,
+      summary: `${before ? "Replaced" : "Created"} ${name} (${after.length} ${after.length === 1 ? "byte" : "bytes"}${kept}).`,
+    }
   }

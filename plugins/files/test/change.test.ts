@@ -115,7 +115,12 @@ test("write makes folders, goes through a link, and refuses what is read-only or
   expect([bytes("deep/er/new").toString(), readlinkSync(at("link"))]).toEqual(["hi", "deep/er/new"])
   expect(readdirSync(at("deep/er"))).toEqual(["new"])
   chmodSync(at("locked"), 0o444)
-  for (const [path, why] of Object.entries({ locked: "read-only", deep: "folder", "locked/x": "is a file" })) {
+  for (const [path, why] of Object.entries({
+    locked: "read-only",
+    deep: "folder",
+    "fresh/": "folder",
+    "locked/x": "is a file",
+  })) {
     expect((await use("write", { path, content: "x" })).text).toContain(why)
   }
 })
