@@ -5,7 +5,7 @@ import type { PermissionOutcome, PermissionRequest } from "../contracts/requests
 import type { Decision, PermissionQuery } from "../contracts/slots.ts"
 import { blame, Halt, TenonError } from "../errors.ts"
 import { approvalKey } from "../log/state.ts"
-import { clip } from "../text.ts"
+import { clip, redact } from "../text.ts"
 import { type Frame, makeContext, needSession, type SessionFrame } from "./context.ts"
 import { decide, queryOf } from "./decide.ts"
 import { inboxOf, requestBase, waitFor } from "./waiting.ts"
@@ -89,7 +89,7 @@ async function makeRequest(frame: SessionFrame, access: Access, decision: Decisi
     ...queryOf(access),
     tool: frame.call?.name,
     reason: decision.reason,
-    preview: preview && { kind: preview.kind, text: clip(preview.text, PREVIEW_LIMIT) },
+    preview: preview && { kind: preview.kind, text: clip(redact(preview.text, frame.instance.secrets), PREVIEW_LIMIT) },
     save: decision.save ?? [],
     protected: decision.protected,
   }

@@ -6,6 +6,8 @@ import {
   isEvent,
   type Preview,
   realPath,
+  redact,
+  secretVariables,
   type ToolContext,
   type ToolResult,
   writeFileAtomic,
@@ -88,7 +90,9 @@ export async function previewChange(
     const subject = await inspect(target, known, context)
     const text = unifiedDiff(target.name, subject.before, (await planner(subject)).after)
     const shownEarlier = await parkedPreview(context)
-    target.unchanged = (now) => same(now, subject.before) && (shownEarlier ?? text) === text
+    const secrets = context.collect(secretVariables).flatMap((name) => context.env[name] ?? [])
+    const isAsShown = shownEarlier === undefined || shownEarlier === redact(text, secrets)
+    target.unchanged = (now) => isAsShown && same(now, subject.before)
     return { kind: "diff", text }
   } catch (error) {
     if (await mayRead(target, context)) throw error

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readlinkSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
-import { definePlugin, fileChangeListeners } from "@tenon/sdk"
+import { definePlugin, fileChangeListeners, secretVariables } from "@tenon/sdk"
 import { allowAll, dataOf, policy, workspace } from "@tenon/testkit/support"
 import { toolSession } from "@tenon/testkit/tool-session"
 import { applyPatch } from "diff"
@@ -146,6 +146,17 @@ test("a file that changed while its request was parked is left alone", async () 
     expect((await lastResult(session)).isError).toBe(path === "a")
   }
   expect([bytes("a").toString(), bytes("b").toString()]).toEqual(["user", "model"])
+})
+
+test("a key beside an edit does not reach the log through the prompt's diff", async () => {
+  const KEY = "sk-test-0123456789abcdef"
+  const keys = definePlugin({ name: "keys", setup: ({ contribute }) => contribute(secretVariables, "KEY") })
+  const space = workspace({ a: `${KEY}\nold\n` })
+  const { use, session, bytes } = await toolSession({ ...space, env: { ...space.env, KEY } }, [files, keys], parking)
+  await use("edit", { path: "a", old: "old", new: "new" })
+  await session.resume({ reply: "once" })
+  expect(bytes("a").toString()).toBe(`${KEY}\nnew\n`)
+  expect(JSON.stringify(await session.events())).not.toContain(KEY)
 })
 
 test("a link that is swapped after the decision is refused", async () => {
