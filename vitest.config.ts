@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config"
+import { tuiPlugin } from "./hosts/tui/test/vitest-plugin.ts"
 
 export default defineConfig({
   // The examples import the published names.
@@ -9,5 +10,6 @@ export default defineConfig({
       { find: /^tenon-agent\//, replacement: "@tenon/" },
     ],
   },
+  plugins: [tuiPlugin],
   test: { include: ["**/test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
 })

@@ -6,28 +6,27 @@ import { Activity } from "./dock/activity.tsx"
 import { Queued } from "./dock/queued.tsx"
 import { StatusLine } from "./dock/status-line.tsx"
 import { type Draft, Editor } from "./editor/editor.tsx"
-import type { History } from "./editor/history.ts"
 import { callForAttention } from "./session/attention.ts"
-import { type Conversation, isBusy } from "./session/conversation.ts"
+import { isBusy } from "./session/conversation.ts"
 import { showRequests } from "./session/requests.tsx"
 import { type Front, submit, takeBack } from "./session/submit.ts"
+import type { Visit } from "./session/visit.ts"
 import { copyText } from "./terminal/clipboard.ts"
 import { suspendProcess } from "./terminal/screen.ts"
 import { Transcript } from "./transcript/transcript.tsx"
 import { Welcome } from "./transcript/welcome.tsx"
 import { useInput, useUi } from "./ui.ts"
 
-interface Props extends Pick<Front, "needModel" | "quit"> {
-  readonly conversation: Conversation
-  readonly history: History
-  /** Set when the session's directory is on another machine. */
-  readonly localDirectory?: string
+interface Props {
+  readonly visit: Visit
+  readonly quit: () => void
   readonly onDraft: (draft: Draft) => void
 }
 
 export function App(props: Props): JSX.Element {
   const ui = useUi()
-  const { conversation } = props
+  const { visit } = props
+  const { conversation } = visit
   const { family } = conversation
   let draft: Draft | undefined
   let toEnd: (() => void) | undefined
@@ -36,7 +35,7 @@ export function App(props: Props): JSX.Element {
   const front: Front = {
     env: ui.env,
     get localDirectory() {
-      return props.localDirectory ?? conversation.directory
+      return visit.localDirectory
     },
     pick(name, offered) {
       const { description = "", usage = "" } = conversation.commands().find((one) => one.name === name) ?? {}
@@ -45,7 +44,7 @@ export function App(props: Props): JSX.Element {
       const title = `/${name}: ${description}`
       return ui.dialogs.ask((done) => <Picker title={title} choices={[...choices, ...bare]} free done={done} />)
     },
-    needModel: props.needModel,
+    needModel: () => visit.setUpModel(),
     draft: (text) => draft?.restore(text),
     say: ui.say,
     quit: props.quit,
@@ -99,6 +98,7 @@ export function App(props: Props): JSX.Element {
   const welcome = (): JSX.Element => (
     <Welcome
       directory={conversation.directory}
+      note={visit.note}
       fresh={family().view.items.length === 0}
       status={conversation.status()}
     />
@@ -129,7 +129,7 @@ export function App(props: Props): JSX.Element {
         placeholder={busy() ? "enter steers · alt+enter queues a follow-up" : "Ask anything"}
         commands={conversation.commands()}
         findFiles={async (query) => (await conversation.client).session.files(await conversation.session(), { query })}
-        history={props.history}
+        history={visit.history}
         onSubmit={(text, delivery) => {
           toEnd?.()
           return submit(conversation, front, text, delivery)

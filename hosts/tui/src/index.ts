@@ -1,3 +1,4 @@
+import { isatty } from "node:tty"
 import { TenonError } from "@tenon/sdk"
 import { locate } from "@tenon/sdk/host"
 import type { TuiOptions } from "./options.ts"
@@ -9,13 +10,15 @@ export { stack } from "./stack.ts"
 /** Compiles JSX when this runs from source. Not a literal, so that it stays out of a bundle. */
 const SOURCE_TRANSFORM = ["@opentui/solid", "preload"].join("/")
 
+export const hasTerminal = (): boolean => isatty(0) && isatty(1) && process.env.TERM !== "dumb"
+
 /** Runs the terminal interface until the user leaves it. Resolves with an exit status, the terminal restored. */
 export async function startTui(options: TuiOptions = {}): Promise<number> {
-  const { stdin, stdout } = process
   if (options.directory !== undefined && !options.attach) locate(options.directory)
-  if (!stdin.isTTY || !stdout.isTTY || process.env.TERM === "dumb") {
+  if (!hasTerminal()) {
     throw new TenonError("invalid", 'The interface needs a terminal. Without one, use: tenon run "PROMPT"')
   }
+  const { stdin } = process
   using endings = watchEndings()
   // From here on, what is typed waits unechoed and unchanged for the editor.
   stdin.setRawMode(true)

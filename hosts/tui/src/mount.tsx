@@ -1,15 +1,12 @@
-import { join } from "node:path"
 import { render } from "@opentui/solid"
-import { tenonHome } from "@tenon/sdk/host"
 import { createSignal, type JSX, Show } from "solid-js"
 import { App } from "./app.tsx"
 import type { Draft } from "./editor/editor.tsx"
-import { History } from "./editor/history.ts"
 import type { TuiOptions } from "./options.ts"
+import { demoVisit } from "./session/demo.ts"
 import { Visit } from "./session/visit.ts"
-import type { Ending } from "./terminal/endings.ts"
 import type { Screen } from "./terminal/screen.ts"
-import { createUi, UiContext } from "./ui.ts"
+import { createUi, type Ui, UiContext } from "./ui.ts"
 
 export interface Mounted {
   /** Boots the host. It holds the thread for a while, so draw first. */
@@ -20,33 +17,22 @@ export interface Mounted {
 }
 
 /** Draws the interface on a screen, and hands it what was typed so far. */
-export async function mount(screen: Screen, options: TuiOptions, end: (ending: Ending) => void): Promise<Mounted> {
-  const env = options.env ?? process.env
-  const history = new History(join(tenonHome(env), "history.jsonl"))
-  const mounted = Promise.withResolvers<Mounted>()
+export async function mount(screen: Screen, options: TuiOptions, quit: () => void): Promise<Mounted> {
+  // The last one is on the screen. The demo is played on top of the first run that offered it.
+  const [visits, setVisits] = createSignal<readonly { visit: Visit; leave: () => void }[]>([])
+  const created = Promise.withResolvers<Ui>()
+  let draft: Draft | undefined
 
   function Root(): JSX.Element {
-    const ui = createUi(screen, env)
-    const [visit] = createSignal(new Visit(ui, options, () => undefined))
-    let draft: Draft | undefined
-    mounted.resolve({
-      start: () => visit().start(),
-      farewell() {
-        const [unsent, command] = [draft?.text().trim(), visit().resumeCommand]
-        return [...(unsent ? [`Not sent: ${unsent}`] : []), ...(command ? [`To resume: ${command}`] : [])]
-      },
-      close: () => visit().close(),
-    })
+    const ui = createUi(screen, options.env ?? process.env)
+    created.resolve(ui)
     return (
       <UiContext.Provider value={ui}>
-        <Show when={visit()} keyed>
-          {(shown) => (
+        <Show when={visits().at(-1)} keyed>
+          {({ visit, leave }) => (
             <App
-              conversation={shown.conversation}
-              history={history}
-              localDirectory={options.attach && process.cwd()}
-              needModel={() => shown.setUpModel()}
-              quit={() => end({ status: 0 })}
+              visit={visit}
+              quit={leave}
               onDraft={(given) => {
                 draft = given
               }}
@@ -57,7 +43,27 @@ export async function mount(screen: Screen, options: TuiOptions, end: (ending: E
     )
   }
 
+  async function playDemo(): Promise<void> {
+    const visit = await demoVisit(ui, options, "takes you back to choosing a model")
+    const left = Promise.withResolvers<void>()
+    setVisits((all) => [...all, { visit, leave: left.resolve }])
+    try {
+      await visit.start()
+      await left.promise
+    } finally {
+      setVisits((all) => all.slice(0, -1))
+      await visit.close()
+    }
+  }
+
   await render(Root, screen.renderer)
+  const ui = await created.promise
+  const first = options.demo ? await demoVisit(ui, options, "quits") : new Visit(ui, options, { playDemo })
+  setVisits([{ visit: first, leave: quit }])
   screen.input.start()
-  return mounted.promise
+  return {
+    start: () => first.start(),
+    farewell: () => [draft?.text().trim() && `Not sent: ${draft.text()}`, first.farewell].flatMap((line) => line || []),
+    close: async () => void (await Promise.all(visits().map(({ visit }) => visit.close()))),
+  }
 }

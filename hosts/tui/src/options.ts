@@ -11,6 +11,10 @@ export interface TuiOptions {
   readonly session?: string
   /** Open the directory's latest session. */
   readonly latest?: boolean
+  /** Sent as soon as the session is there. */
+  readonly prompt?: string
+  /** Play the scripted tour in a scratch repository, which `keep` leaves behind. */
+  readonly demo?: { readonly keep?: boolean }
   /** Ask for a provider's key or address, even if there is a model. */
   readonly setup?: boolean
   /** Use a running server, in place of a host in this process. */

@@ -32,7 +32,7 @@ export async function runTui(options: TuiOptions, endings: Endings): Promise<num
   let ending: Ending
   try {
     const drawn = once(renderer, "frame")
-    mounted = await mount(screen, options, endings.end)
+    mounted = await mount(screen, options, () => endings.end({ status: 0 }))
     const early = await Promise.race([endings.first, drawn.then(() => undefined)])
     if (!early) mounted.start().catch((error) => endings.end({ error }))
     ending = await endings.first

@@ -1,4 +1,3 @@
-import { playDemo } from "@tenon/headless/demo/play"
 import type { Subcommand } from "../subcommand.ts"
 
 export default {
@@ -6,5 +5,9 @@ export default {
     "A scripted model drives the real tools in a scratch repository. Your own files and settings are not touched.",
   mostArgs: 0,
   flags: { keep: { type: "boolean", description: "Keep the scratch repository" } },
-  run: (call) => playDemo({ keep: call.has("keep") }),
+  async run(call) {
+    const demo = { keep: call.has("keep") }
+    const { hasTerminal, startTui } = await import("@tenon/tui")
+    return hasTerminal() ? startTui({ demo }) : (await import("@tenon/headless/demo/play")).playDemo(demo)
+  },
 } satisfies Subcommand

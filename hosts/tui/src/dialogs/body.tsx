@@ -28,7 +28,8 @@ export function Body(props: { children: JSX.Element }): JSX.Element {
     <>
       <scrollbox
         ref={scroller}
-        height={needed()}
+        flexBasis={needed()}
+        flexGrow={0}
         minHeight={1}
         flexShrink={1}
         onSizeChange={onOwnSize}

@@ -1,5 +1,5 @@
 import type { JSX } from "solid-js"
-import { Text } from "../parts/text.tsx"
+import { type Run, Text } from "../parts/text.tsx"
 import { fit } from "../text.ts"
 import type { Tone } from "../theme.ts"
 import { useUi } from "../ui.ts"
@@ -18,24 +18,23 @@ export function Frame(props: Props): JSX.Element {
     if (dialogs.hasKeys()) return props.hint
     return dialogs.drafting() ? "Keys go to your draft · tab answer this" : ""
   }
-  const title = (): string => ` ${fit(props.title, columns() - 8)} `
   const tone = (): Tone => (dialogs.hasKeys() || !dialogs.drafting() ? (props.tone ?? "accent") : "muted")
-  const rule = (): string => "─".repeat(Math.max(0, columns() - 2 - Bun.stringWidth(title())))
+  function rule(label: string, style: Omit<Run, "text">): Run[] {
+    const text = label && ` ${fit(label, columns() - 5)} `
+    const rest = "─".repeat(Math.max(0, columns() - 2 - Bun.stringWidth(text)))
+    return [
+      { text: "──", tone: tone() },
+      { text, ...style },
+      { text: rest, tone: tone() },
+    ]
+  }
   return (
     <box flexShrink={1} minHeight={0}>
-      <Text
-        runs={[
-          { text: "──", tone: tone() },
-          { text: title(), tone: tone(), bold: true },
-          { text: rule(), tone: tone() },
-        ]}
-        wrap="none"
-        selectable={false}
-      />
+      <Text runs={rule(props.title, { tone: tone(), bold: true })} wrap="none" selectable={false} />
       <box flexShrink={1} minHeight={0} paddingX={1} overflow="hidden">
         {props.children}
       </box>
-      <Text text={`   ${fit(hint(), columns() - 3)}`} tone="muted" wrap="none" selectable={false} />
+      <Text runs={rule(hint(), { tone: "muted" })} wrap="none" selectable={false} />
     </box>
   )
 }

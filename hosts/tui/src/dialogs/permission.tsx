@@ -5,7 +5,8 @@ import { Diff } from "../parts/diff.tsx"
 import { Field } from "../parts/field.tsx"
 import { Gutter } from "../parts/gutter.tsx"
 import { Text } from "../parts/text.tsx"
-import { useInput } from "../ui.ts"
+import { fit } from "../text.ts"
+import { useInput, useUi } from "../ui.ts"
 import { Body } from "./body.tsx"
 import { Frame } from "./frame.tsx"
 import { Menu } from "./menu.tsx"
@@ -32,6 +33,7 @@ const WANTS: Readonly<Record<string, string>> = {
 
 export function PermissionPrompt(props: Props): JSX.Element {
   const { action, resources, preview, reason, save, tool } = props.request
+  const { columns } = useUi()
   const [explaining, setExplaining] = createSignal(false)
   let message = ""
   const options = [
@@ -53,8 +55,9 @@ export function PermissionPrompt(props: Props): JSX.Element {
   const wants = Object.hasOwn(WANTS, action) ? WANTS[action] : `do "${showControls(action)}"`
   const title = (): string => `${props.asker} wants to ${wants}${props.more > 0 ? ` (${props.more} more waiting)` : ""}`
   const unshown = resources.filter((resource) => preview?.kind !== "command" || !preview.text.includes(resource))
-  const saved = save.map((grant) => `${grant.action} ${grant.resource}`).join(", ")
-  const why = [tool && `Tool: ${tool}.`, reason && `Why: ${reason}`].filter(Boolean).join(" ")
+  const saved = showControls(save.map((grant) => `${grant.action} ${grant.resource}`).join(", "))
+  const savedInShort = (): string => fit(saved, 2 * columns() - 30)
+  const why = [reason && `Why: ${reason}`, tool !== action && tool && `Tool: ${tool}`].filter(Boolean).join(" · ")
   const hint = (): string =>
     explaining() ? "enter reject with this message · esc back" : "↑↓ move · enter choose · esc reject"
   return (
@@ -71,17 +74,16 @@ export function PermissionPrompt(props: Props): JSX.Element {
             <Text text={showControls(preview?.text ?? "")} bold={preview?.kind === "command"} wrap="char" />
           </Gutter>
         </Show>
+        <Show when={savedInShort().endsWith("…")}>
+          <Text text={`\nAlways would save: ${saved}`} wrap="char" />
+        </Show>
       </Body>
       <box flexShrink={0} marginTop={1}>
         <Show when={why}>
-          <box maxHeight={3} overflow="hidden" flexShrink={0}>
-            <Text text={showControls(why)} tone="muted" />
-          </box>
+          <Text text={fit(showControls(why), 2 * columns())} tone="muted" />
         </Show>
         <Show when={saved}>
-          <box maxHeight={4} overflow="hidden" flexShrink={0}>
-            <Text runs={[{ text: "Always would save: ", tone: "muted" }, { text: showControls(saved) }]} />
-          </box>
+          <Text runs={[{ text: "Always would save: ", tone: "muted" }, { text: savedInShort() }]} />
         </Show>
         <Show when={explaining()} fallback={<Menu entries={options} onChoose={(at) => options[at]?.choose()} />}>
           <Gutter mark="›" tone="warn">

@@ -17,8 +17,8 @@ function commandsFor(typed: string, commands: readonly CommandInfo[]): Completio
   const starting = sorted.filter(({ name }) => name.toLowerCase().startsWith(query))
   const holding = sorted.filter((command) => !starting.includes(command) && command.name.includes(query))
   return [...starting, ...holding].map(({ name, description, usage }) => ({
-    label: `/${name}${usage ? ` ${usage}` : ""}`,
-    description,
+    label: `/${name}`,
+    description: usage ? `${description} · ${usage}` : description,
     typed,
     insert: `/${name} `,
     runs: true,

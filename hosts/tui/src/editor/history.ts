@@ -15,22 +15,20 @@ function textOfLine(line: string): string[] {
 }
 
 export class History {
-  readonly #file: string | undefined
+  readonly #file: string
   #loaded: string[] | undefined
   /** How far back the editor is; 0 is the draft. */
   #depth = 0
   #draft = ""
 
-  constructor(file: string | undefined) {
+  constructor(file: string) {
     this.#file = file
   }
 
   /** Oldest first. */
   get entries(): string[] {
     try {
-      this.#loaded ??= this.#file
-        ? readFileSync(this.#file, "utf8").split("\n").slice(-MOST_ENTRIES).flatMap(textOfLine)
-        : []
+      this.#loaded ??= readFileSync(this.#file, "utf8").split("\n").slice(-MOST_ENTRIES).flatMap(textOfLine)
     } catch {
       this.#loaded = []
     }
@@ -42,7 +40,7 @@ export class History {
     this.#depth = 0
     if (this.entries.at(-1) === text) return
     this.entries.push(text)
-    if (!this.#file || !store || text.length > LONGEST_STORED) return
+    if (!store || text.length > LONGEST_STORED) return
     try {
       mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 })
       appendFileSync(this.#file, `${JSON.stringify({ v: 1, text })}\n`, { mode: 0o600 })

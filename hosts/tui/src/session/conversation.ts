@@ -29,6 +29,16 @@ export const isBusy = ({ running, items }: SessionView): boolean =>
 const isBlank = (view: SessionView): boolean =>
   view.seq > 0 && view.title === "" && view.items.every(({ kind }) => kind !== "user" && kind !== "tool")
 
+/** The server has the last word: a prompt may be stored that the view has not seen. */
+async function discard(client: Client, id: string): Promise<void> {
+  // The command that made the user leave, such as /new, is still winding down when its result comes.
+  for await (const event of client.session.events(id, { sync: true }, { signal: AbortSignal.timeout(1000) })) {
+    if (event.type === "session.idle") break
+    if (event.type === "session.synced" && !(await client.session.get(id)).running) break
+  }
+  if ((await client.session.get(id)).title === "") await client.session.delete(id)
+}
+
 export class Conversation {
   readonly #family = createSignal(NO_SESSION)
   readonly #status = createSignal<DirectoryStatus>()
@@ -135,9 +145,8 @@ export class Conversation {
     open.following.stop()
     const { id } = open.following.current.view
     if (!open.ours || !isBlank(open.following.current.view)) return
-    // The server has the last word: a prompt may be stored that the view has not seen. A failure only leaves it there.
-    const stored = await this.#client?.session.get(id).catch(() => undefined)
-    if (stored?.title === "") await this.#client?.session.delete(id).catch(() => undefined)
+    // A failure only leaves an empty session there.
+    if (this.#client) await discard(this.#client, id).catch(() => undefined)
   }
 
   async #refresh(client: Client): Promise<DirectoryStatus> {

@@ -1,51 +1,74 @@
 // One backend and the conversation on it, from start-up to leaving.
+import { join } from "node:path"
+import { tenonHome } from "@tenon/sdk/host"
+import { History } from "../editor/history.ts"
 import type { TuiOptions } from "../options.ts"
 import { shellWord } from "../text.ts"
 import type { Ui } from "../ui.ts"
 import { type Backend, findSession, openBackend, startingDirectory } from "./backend.ts"
 import { Conversation } from "./conversation.ts"
 
+interface Extras {
+  /** Resolves when the user leaves the demo. */
+  readonly playDemo?: () => Promise<void>
+  /** For a visit that cannot be resumed. */
+  readonly scratch?: { readonly note: string; readonly farewell?: string; readonly cleanUp?: () => void }
+}
+
 export class Visit {
   readonly conversation: Conversation
+  readonly history: History
+  /** Shown under the title. */
+  readonly note: string | undefined
   readonly #ui: Ui
   readonly #options: TuiOptions
-  readonly #playDemo: () => void
-  #backend: Promise<Backend> | undefined
+  readonly #extras: Extras
+  #backend: Backend | undefined
+  /** An instance that is still booting holds nothing of the user's, so leaving does not wait for it. */
+  #booted = false
 
-  constructor(ui: Ui, options: TuiOptions, playDemo: () => void) {
+  constructor(ui: Ui, options: TuiOptions, extras: Extras) {
     const { model, effort, profile, yes } = options.flags ?? {}
     this.conversation = new Conversation(
       startingDirectory(options),
       { model, effort, profile },
       yes ? "yes" : undefined,
     )
+    this.history = new History(join(tenonHome(options.env ?? ui.env), "history.jsonl"))
+    this.note = extras.scratch?.note
     this.#ui = ui
     this.#options = options
-    this.#playDemo = playDemo
+    this.#extras = extras
+  }
+
+  /** The directory against which the user's own paths are read. The session's may be on another machine. */
+  get localDirectory(): string {
+    return this.#options.attach ? process.cwd() : this.conversation.directory
   }
 
   async start(): Promise<void> {
     const options = this.#options
-    this.#backend = openBackend(options, options.env ?? this.#ui.env)
-    const { client } = await this.#backend
+    this.#backend = await openBackend(options, options.env ?? this.#ui.env)
+    const { client } = this.#backend
     const session = await findSession(client, options)
     const directory = session?.directory ?? this.conversation.directory
     if (!options.attach) await (await import("../setup/trust.tsx")).askTrust(this.#ui, directory)
     const { model, providers } = await this.conversation.connect(client, directory)
+    this.#booted = true
     const named = session !== undefined || options.flags?.model !== undefined
     if (options.setup || (!model && providers.length > 0 && !named)) await this.setUpModel()
     await this.conversation.begin(client, session?.id)
+    if (options.prompt) await client.session.prompt(await this.conversation.session(), { text: options.prompt })
   }
 
   /** A remote server's keys are its own business. */
   async setUpModel(): Promise<void> {
     const { conversation } = this
-    const backend = await this.#backend
+    const backend = this.#backend
     const status = conversation.status()
     if (!backend?.restart || !status) return
-    const outcome = await (await import("../setup/first-run.tsx")).firstRun(this.#ui, status)
-    if (outcome === "demo") this.#playDemo()
-    if (typeof outcome !== "object") return
+    const outcome = await (await import("../setup/first-run.tsx")).firstRun(this.#ui, status, this.#extras.playDemo)
+    if (!outcome) return
     await backend.restart()
     const { client } = backend
     const { directory } = conversation
@@ -56,15 +79,18 @@ export class Visit {
     this.#ui.say("Saved. To change it later: tenon --setup")
   }
 
-  /** The command that opens this session again. It never holds the token. */
-  get resumeCommand(): string | undefined {
+  /** How to open this session again. It never holds the token. */
+  get farewell(): string | undefined {
+    if (this.#extras.scratch) return this.#extras.scratch.farewell
     const { kept } = this.conversation
     const url = this.#options.attach?.url.replace(/\/?#.*/, "")
-    return kept && `tenon ${url ? `attach ${shellWord(url)} ` : ""}--session ${shellWord(kept)}`
+    return kept && `To resume: tenon ${url ? `attach ${shellWord(url)} ` : ""}--session ${shellWord(kept)}`
   }
 
   async close(): Promise<void> {
     await this.conversation.leave()
-    await (await this.#backend?.catch(() => undefined))?.close()
+    const closing = this.#backend?.close()
+    if (this.#booted) await closing
+    this.#extras.scratch?.cleanUp?.()
   }
 }

@@ -8,7 +8,7 @@ import type { Ui } from "../ui.ts"
 import { askText, PROVIDER_SETUPS, type ProviderSetup } from "./providers.tsx"
 
 /** `model` is set when the user named one. Nothing means that they skipped it. */
-export type SetupOutcome = "demo" | { readonly provider: string; readonly model?: string } | undefined
+export type SetupOutcome = { readonly provider: string; readonly model?: string } | undefined
 
 async function setUp(ui: Ui, { provider, label, questions, askModel }: ProviderSetup): Promise<SetupOutcome> {
   const variables: Record<string, string> = {}
@@ -25,7 +25,7 @@ async function setUp(ui: Ui, { provider, label, questions, askModel }: ProviderS
   return { provider, model }
 }
 
-export async function firstRun(ui: Ui, status: DirectoryStatus): Promise<SetupOutcome> {
+export async function firstRun(ui: Ui, status: DirectoryStatus, playDemo?: () => Promise<void>): Promise<SetupOutcome> {
   const file = shortPath(join(tenonHome(ui.env), "credentials.json"), ui.env.HOME)
   const text = [
     { text: "Tenon needs a model. Choose where it comes from, or look around first.\n" },
@@ -37,15 +37,17 @@ export async function firstRun(ui: Ui, status: DirectoryStatus): Promise<SetupOu
   const offered = PROVIDER_SETUPS.filter(({ provider }) => status.providers.some(({ name }) => name === provider))
   const entries = [
     ...offered.map((value) => ({ value, label: value.label, description: value.description })),
-    { value: "demo" as const, label: "Play the demo", description: "A scripted tour that needs no key" },
+    ...(playDemo
+      ? [{ value: "demo" as const, label: "Play the demo", description: "A scripted tour that needs no key" }]
+      : []),
   ]
   for (let unbidden = true; ; unbidden = false) {
     const chosen = await ui.dialogs.ask<ProviderSetup | "demo">(
       (done) => <Choose<ProviderSetup | "demo"> title="Choose a model" text={text} entries={entries} done={done} />,
       { unbidden },
     )
-    if (chosen === undefined || chosen === "demo") return chosen
-    const outcome = await setUp(ui, chosen).catch((error) => void ui.fail(error))
+    if (chosen === undefined) return undefined
+    const outcome = await (chosen === "demo" ? playDemo?.() : setUp(ui, chosen))?.catch(ui.fail)
     if (outcome) return outcome
   }
 }

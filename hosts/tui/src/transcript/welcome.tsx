@@ -20,6 +20,7 @@ const KEYS = [
 
 interface Props {
   readonly directory: string
+  readonly note?: string
   /** Nothing has happened in the session yet. */
   readonly fresh: boolean
   readonly status: DirectoryStatus | undefined
@@ -48,7 +49,8 @@ export function Welcome(props: Props): JSX.Element {
             { text: `  ${shortPath(props.directory, env.HOME)}`, tone: "muted" },
           ]}
         />
-        <Show when={props.fresh}>
+        <Show when={props.note}>{(note) => <Text text={note()} tone="warn" />}</Show>
+        <Show when={props.fresh && !props.note}>
           <Text runs={keys()} wrap="none" />
         </Show>
       </box>

@@ -1,0 +1,165 @@
+import { readdirSync, statSync, writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { definePlugin } from "@tenon/sdk"
+import { call, workspace } from "@tenon/testkit/support"
+import { expect, test } from "vitest"
+import { eventually, KEYS, lastUserText, openTui } from "./support.ts"
+
+const echo = (request) => `Heard ${JSON.stringify(lastUserText(request))}`
+const THREE_LINES = /› one *\n +two *\n +three *\n/
+
+test.for([
+  ["its end marker split across reads", ["\x1b[200~one\rtwo\rthree\x1b[2", "01~"]],
+  ["no markers", ["one\rtwo\rthree"]],
+  ["no markers, CRLF, and several reads", ["one\r", "\ntwo\r\n", "three"]],
+])("U2: a paste with %s is one draft", async ([, reads]) => {
+  const tui = await openTui(echo)
+  await tui.started
+  for (const bytes of reads) tui.write(bytes)
+  await tui.see(THREE_LINES)
+  await tui.enter()
+  await tui.see('Heard "one\\ntwo\\nthree"')
+  expect(tui.model.requests).toHaveLength(1)
+})
+
+test("U2: a paste with no markers that starts with a command and ends in a line end runs nothing", async () => {
+  const tui = await openTui(echo)
+  await tui.started
+  tui.write("/quit\rtwo\r")
+  await tui.see(/› \/quit *\n +two *\n *\n─/)
+  expect(tui.mounted.farewell()).toEqual(["Not sent: /quit\ntwo\n"])
+})
+
+test("what is typed and sent before the host has booted is not lost", async () => {
+  const tui = await openTui(echo, { before: (write) => write("early ") })
+  await tui.send("bird")
+  await tui.see('Heard "early bird"')
+})
+
+test("ctrl+j and a backslash make new lines, and history outlives the process and keeps the draft", async () => {
+  const first = await openTui(echo)
+  await first.send("one\ntwo\\")
+  await first.send("three")
+  await first.see('Heard "one\\ntwo\\nthree"')
+  await first.close()
+  expect(statSync(join(first.place.home, "history.jsonl")).mode & 0o777).toBe(0o600)
+
+  const tui = await openTui(echo, { place: first.place })
+  tui.write(`draft${KEYS.up}`)
+  await tui.see(THREE_LINES)
+  tui.write(KEYS.down)
+  await tui.see("› draft")
+})
+
+test("a plugin's command is completed, gets a picker, and can fill the editor", async () => {
+  const greet = {
+    name: "greet",
+    description: "Say hello",
+    choices: () => [{ value: "ada" }, { value: "grace" }],
+    run: (name) => ({ text: `Hello ${name}`, draft: "next words" }),
+  }
+  const tui = await openTui(echo, { plugins: [definePlugin({ name: "mine", commands: [greet] })] })
+  tui.write("/gre")
+  await tui.see(/\/greet +Say hello/)
+  await tui.enter()
+  await tui.see("› ada")
+  await tui.send("grc")
+  await tui.see("Hello grace")
+  await tui.see("› next words")
+})
+
+test("an unknown command is refused, and its text comes back", async () => {
+  const tui = await openTui(echo)
+  await tui.send("/nope with words")
+  expect(await tui.see('Unknown command "nope"')).toContain("› /nope with words")
+})
+
+test("@ completes a path, and an image's path attaches it", async () => {
+  const place = workspace({ "docs/日本 shot.png": Buffer.from("\x89PNG\r\n\x1a\nxx", "latin1") })
+  const tui = await openTui(echo, { place })
+  tui.write(`見て @shot${KEYS.tab}`)
+  await tui.see('› 見て @"docs/日本 shot.png"')
+  await tui.enter()
+  await tui.see("1 image attached")
+  await tui.see("Heard")
+  expect(tui.model.requests[0].messages.at(-1).content).toContainEqual(
+    expect.objectContaining({ mediaType: "image/png" }),
+  )
+
+  writeFileSync(join(place.directory, "huge.png"), Buffer.alloc(6e6))
+  await tui.send("and huge.png")
+  expect(await tui.see("over 5 MB")).toContain("› and huge.png")
+})
+
+test("!command runs in the shell, with no model", async () => {
+  const tui = await openTui([])
+  await tui.send("!echo $((6 * 7))")
+  await tui.see(/!echo .*\n +42/)
+})
+
+test("shift+tab goes through the permission modes, before there is a session too", async () => {
+  const tui = await openTui([call("write", { path: "a.txt", content: "a" }), "Written."])
+  await tui.see("ask first")
+  tui.write(KEYS.shiftTab)
+  await tui.see("accept edits")
+  await tui.send("go")
+  await tui.see("Written.")
+  tui.write(KEYS.shiftTab)
+  await tui.see("yes to all")
+  tui.write(KEYS.shiftTab)
+  await tui.see("ask first")
+})
+
+test("enter steers, alt+enter queues a follow-up, and both are shown", async () => {
+  const held = Promise.withResolvers()
+  const tui = await openTui([{ text: "Looking.", ...call("glob", { pattern: "*" }), until: held.promise }, echo, echo])
+  await tui.send("go")
+  await tui.see("Looking.")
+  tui.write(`later${KEYS.altEnter}`)
+  await tui.see("Afterwards: later")
+  await tui.send("sooner")
+  await tui.see("Next step: sooner")
+  held.resolve()
+  await tui.see(/Heard "sooner".*Heard "later"/s)
+})
+
+test("esc interrupts, and what was queued comes back to the editor", async () => {
+  const tui = await openTui([{ text: "Looking.", until: new Promise(() => {}) }])
+  await tui.send("go")
+  await tui.see("Looking.")
+  await tui.send("sooner")
+  await tui.see("Next step: sooner")
+  tui.write(KEYS.escape)
+  expect(await tui.see("Interrupted.")).toMatch(/─\n › sooner/)
+})
+
+test("a session in which nothing was said is not left behind", async () => {
+  const tui = await openTui(echo)
+  await tui.send("/help")
+  await tui.see("/sessions")
+  await tui.send("/new")
+  await tui.see("Started session")
+  await tui.send("/quit")
+  await tui.quit
+  expect(tui.mounted.farewell()).toEqual([])
+  await tui.close()
+  await eventually(() =>
+    expect(readdirSync(join(tui.place.home, "sessions")).filter((name) => name.endsWith(".jsonl"))).toEqual([]),
+  )
+})
+
+test("/sessions finds an earlier session, and /fork puts a message back in the editor", async () => {
+  const tui = await openTui(echo)
+  await tui.send("about apples")
+  await tui.see('Heard "about apples"')
+  await tui.send("/new")
+  await tui.gone("apples")
+  await tui.send("/sessions")
+  await tui.see("Type to search")
+  await tui.send("appl")
+  await tui.see('Heard "about apples"')
+  await tui.send("/fork")
+  await tui.see("message 1")
+  await tui.enter()
+  expect(await tui.see(/─\n › about apples/)).not.toContain("Heard")
+})
