@@ -1,6 +1,7 @@
 // The one file that loads the MCP client.
 import {
   Client,
+  isJSONRPCRequest,
   ProtocolError,
   ReadBuffer,
   SdkError,
@@ -24,6 +25,7 @@ export type Outcome =
 const MOST_PAGES = 1000
 const MOST_MESSAGE_BYTES = 64 * 1024 * 1024
 const GOODBYE_MS = 500
+const CUT_OFF = "the stream ended before the answer"
 
 /** The client's own schema would refuse the whole list for one odd tool. */
 const Page = z.object({ tools: z.array(z.unknown()), nextCursor: z.string().nullish() })
@@ -60,13 +62,24 @@ function processTransport(process: ServerProcess): Transport {
   return transport
 }
 
+/** Fails a request whose stream ends with no answer, for which the client would wait out its whole timeout. */
+class HttpTransport extends StreamableHTTPClientTransport {
+  override send(...[message, options]: Parameters<StreamableHTTPClientTransport["send"]>): Promise<void> {
+    if (!isJSONRPCRequest(message)) return super.send(message, options)
+    const onRequestStreamEnd = (): void => {
+      options?.onRequestStreamEnd?.()
+      // The client passes over this if the answer did come.
+      this.onmessage?.({ jsonrpc: "2.0", id: message.id, error: { code: -32000, message: CUT_OFF } })
+    }
+    return super.send(message, { ...options, onRequestStreamEnd })
+  }
+}
+
 function transportOf(target: Target, process: ServerProcess | undefined): Transport {
   if (process) return processTransport(process)
   if (target.kind === "stdio") throw new Error("its process is not running")
   const options = { requestInit: { headers: target.headers } }
-  return target.kind === "sse"
-    ? new SSEClientTransport(target.url, options)
-    : new StreamableHTTPClientTransport(target.url, options)
+  return target.kind === "sse" ? new SSEClientTransport(target.url, options) : new HttpTransport(target.url, options)
 }
 
 export class Connection {
@@ -128,7 +141,8 @@ export class Connection {
       return { result: toToolResult(result) }
     } catch (error) {
       context.signal.throwIfAborted()
-      if (error instanceof ProtocolError) return { problem: `answered with an error: ${error.message}` }
+      if (error instanceof ProtocolError && !error.message.endsWith(CUT_OFF))
+        return { problem: `answered with an error: ${error.message}` }
       const code = error instanceof SdkError ? error.code : undefined
       if (code === SdkErrorCode.RequestTimeout)
         return { problem: `gave no answer in ${seconds} s. The call was cancelled.` }

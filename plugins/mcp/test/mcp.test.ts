@@ -232,8 +232,8 @@ test("an activated tool works after a restart, and a pinned one from the first r
   expect((await after.use(name)).text).toBe("echo got {}")
 })
 
-test("streamable HTTP: headers are sent, a forgotten session is renewed, and a refusal is explained", async () => {
-  const respond = responder({}, () => {})
+test("streamable HTTP: headers are sent, a forgotten session or a cut stream is renewed, and a refusal is explained", async () => {
+  const respond = responder({ tools: ["echo", "cut"] }, () => {})
   let [current, ended] = ["first", false]
   const server = createServer(async (request, response) => {
     if (request.headers.authorization !== "Bearer token-0123456789") return response.writeHead(401).end()
@@ -242,6 +242,8 @@ test("streamable HTTP: headers are sent, a forgotten session is renewed, and a r
     const message = await json(request)
     if (message.method !== "initialize" && request.headers["mcp-session-id"] !== current)
       return response.writeHead(404).end()
+    if (message.params?.name === "cut")
+      return response.writeHead(200, { "content-type": "text/event-stream" }).end(":\n\n")
     const answer = await respond(message)
     if (!answer) return response.writeHead(202).end()
     response.writeHead(200, { "content-type": "text/event-stream", "mcp-session-id": current })
@@ -258,6 +260,8 @@ test("streamable HTTP: headers are sent, a forgotten session is renewed, and a r
   expect(await notices()).toContain('"locked" could not be connected: it refused with HTTP 401')
   current = "second"
   expect((await run("mcp:web/echo", { n: 2 })).text).toBe('echo got {"n":2}')
+  expect((await run("mcp:web/cut")).text).toContain('"web" lost its connection')
+  expect((await run("mcp:web/echo")).text).toBe("echo got {}")
   ended = false
   await agent.close()
   expect(ended).toBe(true)
