@@ -13,17 +13,26 @@ export class FileJudge {
   readonly #book: Rulebook
   readonly #project: string
   readonly #home: string
-  readonly #hidden: readonly HiddenFolder[]
+  /** It grows when a reload finds more to hide. */
+  readonly #listed: readonly HiddenFolder[]
+  #hidden: { readonly from: number; readonly folders: readonly HiddenFolder[] } = { from: 0, folders: [] }
 
   constructor(book: Rulebook, context: Context) {
     this.#book = book
     this.#project = context.project
     this.#home = realPath(resolve(context.home))
-    this.#hidden = context
-      .collect(hiddenFolders)
-      .map(({ path, reason }) => ({ path: realPath(resolve(path)), reason }))
-      // Someone who starts the agent in such a folder means to work on it.
-      .filter(({ path }) => !isInside(path, context.project))
+    this.#listed = context.collect(hiddenFolders)
+  }
+
+  #hiddenFolderOf(file: string): HiddenFolder | undefined {
+    if (this.#hidden.from !== this.#listed.length) {
+      const folders = this.#listed
+        .map(({ path, reason }) => ({ path: realPath(resolve(path)), reason }))
+        // Someone who starts the agent in such a folder means to work on it.
+        .filter(({ path }) => !isInside(path, this.#project))
+      this.#hidden = { from: this.#listed.length, folders }
+    }
+    return this.#hidden.folders.find(({ path }) => isInside(path, file))
   }
 
   /** `path` is absolute and real. */
@@ -40,7 +49,7 @@ export class FileJudge {
 
   judge(action: FileAction, file: FileTarget, context: Context): Finding {
     const { path, resource } = file
-    const hidden = this.#hidden.find((folder) => isInside(folder.path, path))
+    const hidden = this.#hiddenFolderOf(path)
     const guards = action === "edit" ? this.#guardsOf(file) : []
     const isScratch = action !== "edit" && !file.inside && inSessionFolder(path, context)
     const counts = (entry: Entry): boolean => {

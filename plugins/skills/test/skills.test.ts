@@ -256,3 +256,15 @@ test("a new skill appears on /reload", async () => {
   await session.command("reload")
   expect((await next()).system).toContain("skill:fresh")
 })
+
+test("a global skill that is linked in later is hidden from /reload on", async () => {
+  const place = workspace()
+  const real = join(place.root, "kit/late")
+  writeFiles(real, { "SKILL.md": skill("late") })
+  const { session, use } = await driven(place, { yes: true })
+  const read = () => use("read", { path: join(real, "SKILL.md") })
+  expect(await read()).toContain("Body of late.")
+  link(real, join(place.home, "skills/late"))
+  await session.command("reload")
+  expect(await read()).toContain("Permission denied")
+})
