@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import bm25 from "@tenon/plugin-search-bm25"
+import { capabilityIndexSuite } from "@tenon/testkit"
 import * as fc from "fast-check"
 import { afterAll, expect, test } from "vitest"
 
@@ -97,3 +98,5 @@ test("a cache that cannot be written is reported, and search goes on", async () 
   ])
   expect(reports[0].message).toContain("cannot be written")
 })
+
+capabilityIndexSuite(test, bm25)

@@ -1,4 +1,5 @@
 import trigram from "@tenon/plugin-search-trigram"
+import { capabilityIndexSuite } from "@tenon/testkit"
 import { expect, test } from "vitest"
 
 const entries = [
@@ -35,3 +36,5 @@ test("ties go by id, and nothing alike gives nothing", () => {
   expect(find("xqzv")).toEqual([])
   expect(find("deploy", [])).toEqual([])
 })
+
+capabilityIndexSuite(test, trigram)
