@@ -1,7 +1,7 @@
 // Finds rules that can never match, since a deny that does nothing is worse than none.
 import { type Context, type Diagnostic, messageOf, type Rule } from "@tenon/sdk"
 import { readGrants } from "./grants.ts"
-import { describeRule, isFileAction } from "./rulebook.ts"
+import { describeRule, isFileAction, problemWith } from "./rulebook.ts"
 
 const ACTIONS = ["read", "edit", "external", "bash", "unsandboxed", "capability", "mcp", "tool"]
 const MISTAKEN: Readonly<Record<string, readonly string[]>> = {
@@ -50,6 +50,8 @@ export function diagnose(context: Context): Diagnostic[] {
   const profiles = Object.values(context.config.profiles ?? {}).map(({ permissions = [] }) => permissions)
   const found = [context.config.permissions ?? [], ...profiles].flatMap((rules) =>
     rules.flatMap((rule, index): Diagnostic[] => {
+      const problem = problemWith(rule)
+      if (problem) return [{ level: "error", message: problem }]
       const remedy = remedyFor(rule, rules.slice(index + 1))
       return remedy ? [{ level: "warning", message: `The rule ${describeRule(rule)} never applies.`, remedy }] : []
     }),

@@ -1,5 +1,5 @@
 // The configured rules, compiled once, and how their layers combine.
-import type { Context, Decision, Grant, PermissionEffect, Rule } from "@tenon/sdk"
+import { type Context, type Decision, type Grant, type PermissionEffect, type Rule, TenonError } from "@tenon/sdk"
 import { type Matcher, textMatcher, wildcard } from "./patterns.ts"
 
 export const FILE_ACTIONS = ["read", "edit", "external"] as const
@@ -49,6 +49,12 @@ export const builtIn = (action: string, resource: string, effect: PermissionEffe
   rule: { action, resource, effect, source: "built-in default" },
 })
 
+/** Matching takes time by the power of the number of `**` in a path pattern. */
+export function problemWith(rule: Rule): string | undefined {
+  const isTooDeep = rule.resource.split("**").length > 5 && FILE_ACTIONS.some(wildcard(rule.action))
+  return isTooDeep ? `The rule ${describeRule(rule)} has more than four "**". Write it with fewer.` : undefined
+}
+
 const EVERYTHING: PathPattern = { matches: () => true }
 
 export class Rulebook {
@@ -69,6 +75,8 @@ export class Rulebook {
       })),
     ]
     const entries = layered.map(async ({ rule, layer }) => {
+      const problem = problemWith(rule)
+      if (problem) throw new TenonError("config", problem)
       const action = wildcard(rule.action)
       const universal = rule.resource === "*"
       const isForFiles = !universal && FILE_ACTIONS.some(action)

@@ -1,6 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { definePlugin, hiddenFolders, sessionFolder } from "@tenon/sdk"
+import { permissionPolicySuite } from "@tenon/testkit"
 import { workspace } from "@tenon/testkit/support"
 import { expect, test } from "vitest"
 import rules from "../src/index.ts"
@@ -120,3 +121,13 @@ test("rules that never apply are reported", async () => {
   expect(found).toHaveLength(dead.length)
   expect(found[0].remedy).toBe('Use the action "edit".')
 })
+
+test("a path pattern that could stall the matcher is refused by name", async () => {
+  const { check, context } = await policyIn(workspace(), [
+    deny("read", `${"**/a/".repeat(20)}b`, { source: "/p/config.json" }),
+  ])
+  expect(await check("read", "a")).toMatchObject({ effect: "deny", reason: expect.stringContaining("/p/config.json") })
+  expect(await rules.diagnose(context)).toMatchObject([{ level: "error" }])
+})
+
+permissionPolicySuite(test, rules)

@@ -66,8 +66,11 @@ test("plainly read-only commands are allowed by default", async () => {
 test("writing or executing options, secrets and outside paths ask", async () => {
   const space = repository({ ...FILES, "odd/-delete": "", "inner/HEAD": "" })
   symlinkSync(".env", join(space.directory, "link"))
+  symlinkSync("../src", join(space.directory, "odd/jump"))
+  writeFiles(space.directory, { "keys/id_rsa": "" })
   const { others } = await policyIn(space)
   const commands = lines`
+    cd odd/jump/../keys && cat *
     cat .env
     cat .e*
     cat .e"n"v
@@ -145,7 +148,15 @@ test("git does not show a tracked secret or denied file", async () => {
     ]),
   ).toEqual([])
   writeFiles(space.directory, { ".env": "2" })
-  expect(await others("ask", "bash", ["git diff", "git diff HEAD", `git show ${blob}`, "git status -v"])).toEqual([])
+  expect(
+    await others("ask", "bash", [
+      "git diff",
+      "git diff HEAD",
+      `git show ${blob}`,
+      "git status -v",
+      "git diff --src-prefix a.txt",
+    ]),
+  ).toEqual([])
   expect(await others("allow", "bash", ["git diff a.txt", "git diff --stat", "git diff --cached"])).toEqual([])
 })
 

@@ -14,11 +14,13 @@ const SHOWS = oneOf("log diff show blame grep")
 /** Git takes any unambiguous start of a long option. */
 const UNSAFE = `output ext-diff textconv no-index open-files-in-pager contents show-signature untracked help stdin file
   no-exclude-standard exclude-from exclude-per-directory ignore-revs-file recurse-submodules submodule alternate-refs
-  remerge-diff parseopt resolve-git-dir`.split(/\s+/)
+  remerge-diff find-copies-harder parseopt resolve-git-dir`.split(/\s+/)
 const SUMMARY = /^(--(stat|shortstat|numstat|name-only|name-status|summary|raw|no-patch|quiet)(=|$)|-s$)/
 const NO_PATCH =
   /^(-\d+|-n\d*|-[iz]|-[SG].*|--(oneline|graph|all|decorate|format|pretty|date|author|since|until|after|before|grep|max-count|skip|reverse|(no-)?merges|first-parent|follow|abbrev-commit|(no-)?color|branches|tags|remotes|cached|staged|diff-filter)(=.*)?)$/s
 const VALUED = /^(-[nSGLeAB]|--(grep|author|since|until|after|before|max-count|skip))$/
+const TAKES_NO_VALUE =
+  /^(-[a-dhiklnpqrsuvwzEFHPRW]+|-[ABCU]?\d+|--.*=.*|--(cached|staged|patch|stat|name-only|name-status|(no-)?color|word-diff|check|ignore-case|line-number))$/s
 const BRANCH_LISTING =
   /^(-[arvl]+|--(all|remotes|list|verbose|show-current|(no-)?merged|(no-)?color|(sort|format|contains)=.*))$/s
 const NAMES_ONLY = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules"]
@@ -94,6 +96,8 @@ export function gitReading(args: readonly Word[]): Reading | undefined {
 
   const options: string[] = []
   const operands: string[] = []
+  // If an operand is really an option's value, it narrows nothing.
+  let isAmbiguous = false
   for (let at = 0; at < rest.length; at++) {
     const text = rest[at] ?? ""
     if (operands.includes("--") || text === "--" || !text.startsWith("-")) operands.push(text)
@@ -105,16 +109,20 @@ export function gitReading(args: readonly Word[]): Reading | undefined {
       (subcommand === "grep") === /^-[eAB]$/.test(text)
     ) {
       options.push(`${text}${text.length > 2 ? "=" : ""}${rest[++at] ?? ""}`)
-    } else options.push(text)
+    } else {
+      options.push(text)
+      isAmbiguous ||=
+        (!TAKES_NO_VALUE.test(text) || (subcommand === "diff" && /l$/.test(text))) && /^[^-]/.test(rest[at + 1] ?? "")
+    }
   }
   const unsafeLetter =
-    subcommand === "grep" ? /[fO]/ : subcommand === "status" ? /v/ : subcommand === "blame" ? /[SC]/ : /[OX]/
+    subcommand === "grep" ? /[fO]/ : subcommand === "status" ? /v/ : subcommand === "blame" ? /[SC]/ : /[COX]/
   const isUnsafe = (text: string): boolean => {
     if (!text.startsWith("--")) return !/^-[SGLe]./.test(subcommand === "blame" ? "" : text) && unsafeLetter.test(text)
     const name = text.slice(2).split("=")[0] ?? ""
     return UNSAFE.some((unsafe) => unsafe.startsWith(name)) || (subcommand === "status" && "verbose".startsWith(name))
   }
-  const plain = isClear && !options.some(isUnsafe)
+  const plain = isClear && !options.some(isUnsafe) && !(isAmbiguous && /^(diff|grep)$/.test(subcommand))
   if (LISTS.has(subcommand)) return { plain, git }
 
   if (subcommand === "grep" && !options.some((text) => text.startsWith("-e")))

@@ -1,6 +1,7 @@
 // Where a command may be running, and which files its words name there.
 import { readdirSync, type Stats, statSync } from "node:fs"
 import { isAbsolute, resolve } from "node:path"
+import { realPath } from "@tenon/sdk"
 import { bare, literal, unprotect, type Word } from "./words.ts"
 
 /** Every working directory that is possible at some point of a script. `undefined` if they cannot be known. */
@@ -29,10 +30,15 @@ export const withHome = ({ text, pattern }: Word, home: string): string =>
 /** Not normalised, since `link/..` is the parent of the link's target. */
 export const under = (place: string, path: string): string => (isAbsolute(path) ? path : `${place}/${path}`)
 
-/** After `cd`, which takes `..` by the text of the path. */
+/** After `cd`, which takes `..` by the text of the path, and by the links if that leads nowhere. */
 export function enter(places: Places, target: string): Places {
   const from = isAbsolute(target) ? ["/"] : places
-  return from && [...new Set(from.map((place) => resolve(place, target)))]
+  const reached = from?.flatMap((place) => {
+    const byText = resolve(place, target)
+    const fallsBack = target.includes("..") && !statOf(byText)?.isDirectory() && statOf(under(place, target))
+    return fallsBack ? [byText, realPath(under(place, target))] : [byText]
+  })
+  return either(reached, [])
 }
 
 /** A bracket expression counts as any character, so this may match more than bash does, and never less. */

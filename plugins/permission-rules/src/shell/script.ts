@@ -1,7 +1,8 @@
 // Takes a script apart into the commands that it runs, the files that it redirects to, and what is in doubt.
-import { checkGaps, readHeredoc } from "./layout.ts"
+import { checkGaps } from "./layout.ts"
 import { either, enter, type Places, withHome } from "./places.ts"
 import { type Parse, type Syntax, TooComplex } from "./syntax.ts"
+import { isRedirect, sortTokens } from "./tokens.ts"
 import { literal, readWords, type Word, type WordReader } from "./words.ts"
 import { isLocalVariable, unwrap } from "./wrappers.ts"
 
@@ -47,12 +48,10 @@ interface Outcome {
 
 const staying = (places: Places): Outcome => ({ ok: places, failed: places })
 const after = ({ ok, failed }: Outcome): Places => either(ok, failed)
-const isRedirect = ({ type }: Syntax): boolean => type.endsWith("_redirect")
 
 const SIMPLE = /^(command|declaration_command|unset_command|variable_assignments?)$/
 const BLOCK = /^(program|compound_statement|do_group|if_statement|elif_clause|else_clause|case_statement|case_item)$/
 const RESERVED = /^(if|then|elif|else|fi|do|done|case|esac|while|until|for|select|function|in|[{}!]|\[\[|\]\])$/
-const BLANK = /^(?:[ \t]|\\\n)*$/
 const PLAIN_TEST = /^(!|&&|\|\||[()]|-[a-uw-zLS]|==?|!=)$/
 
 class Walker implements WordReader {
@@ -244,43 +243,8 @@ class Walker implements WordReader {
     nodes: readonly Syntax[],
     places: Places,
   ): { words: Word[]; written: string; finish(outcome: Outcome): Outcome } {
-    const spans: { start: number; end: number; operator?: string }[] = []
-    const rest: Syntax[] = []
-    let position: number | undefined
-    let operator: string | undefined
-    const visit = (node: Syntax): void => {
-      if (node.start === node.end || node.type === "comment") return
-      const gap = this.source.slice(position ?? node.start, node.start)
-      // The grammar drops the dash of `python - <<EOF`.
-      if (node.type === "heredoc_redirect" && !operator && /^ +- +$/.test(gap))
-        spans.push({ start: node.start - gap.length, end: node.start })
-      else if (!BLANK.test(gap)) this.doubt("its layout is unusual")
-      if (!isRedirect(node)) {
-        const last = spans.at(-1)
-        if (last && last.end === position && gap.replaceAll("\\\n", "") === "") last.end = node.end
-        else spans.push({ start: node.start, end: node.end, operator })
-        operator = undefined
-        position = node.end
-        return
-      }
-      if (/^\{\w+\}$/.test(this.source.slice(spans.at(-1)?.start ?? node.start, node.start)))
-        this.doubt("a redirect sets a variable")
-      this.#places = places
-      if (node.type === "heredoc_redirect") readHeredoc(this, node)
-      position = node.start
-      for (const child of node.children) {
-        if (/^heredoc_(body|end)$/.test(child.type)) continue
-        if (rest.length > 0 || child.type === "pipeline" || /^(&&|\|\|)$/.test(child.type)) rest.push(child)
-        else if (child.named && !/^(file_descriptor|heredoc_start)$/.test(child.type)) visit(child)
-        else {
-          if (child.type === "file_descriptor" && !/^\d+$/.test(this.#text(child))) this.doubt("a redirect is unusual")
-          position = child.end
-          operator = child.named || child.type.endsWith("-") ? undefined : child.type
-        }
-      }
-    }
-    nodes.forEach(visit)
-
+    this.#places = places
+    const { spans, rest } = sortTokens(this, nodes)
     const words: Word[] = []
     for (const span of spans) {
       const read = this.#words(span, places)

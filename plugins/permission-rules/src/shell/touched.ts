@@ -25,7 +25,7 @@ export const isDefault = ({ beat }: Finding): boolean => beat === undefined
 export const isSecretAsk = (finding: Finding): boolean => isDefault(finding) && finding.rule?.resource === SECRETS
 
 export class Touched {
-  /** Some file's name is only known when the command runs. */
+  /** Not even the last part of some file's name is known before the command runs. */
   readonly unresolved = new Set<"read" | "edit">()
   readonly #judges: Judges
   readonly #home: string
@@ -81,7 +81,7 @@ export class Touched {
     if (word.kind === "pipe" || (word.kind === "literal" && STREAMS.test(word.text))) return []
     const path = this.#resolve(word, place)
     if (path !== undefined) return this.#judge(action, path)
-    this.unresolved.add(action)
+    if (!/\/[\w.-]+$/.test(word.text)) this.unresolved.add(action)
     const why = `which file ${word.text.slice(0, 80)} means is only known when the command runs`
     return [...this.#unknown(action, why), ...this.guard(action, [word], place)]
   }
