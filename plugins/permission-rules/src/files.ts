@@ -1,6 +1,15 @@
 // Decisions on reading and editing files, and on leaving the project.
 import { join, resolve } from "node:path"
-import { type Context, type HiddenFolder, hiddenFolders, isInside, realPath, sessionFolder, userHome } from "@tenon/sdk"
+import {
+  type Context,
+  type Grant,
+  type HiddenFolder,
+  hiddenFolders,
+  isInside,
+  realPath,
+  sessionFolder,
+  userHome,
+} from "@tenon/sdk"
 import { builtIn, type Entry, type FileAction, type FileTarget, type Finding, type Rulebook } from "./rulebook.ts"
 import { isSecret } from "./secrets.ts"
 
@@ -67,8 +76,19 @@ export class FileJudge {
     if (decision.effect !== "ask") return decision
     // A lasting right to edit the grants or the trust list would be a right to everything.
     const isKeyring = action === "edit" && ["grants", "trust"].some((name) => path.startsWith(join(this.#home, name)))
-    const save = isKeyring ? [] : [{ action, resource }]
-    return guards.length > 0 ? { ...decision, save, protected: true } : { ...decision, save }
+    // A grant for a folder covers what is in it, which for these would be everything.
+    const isTooWide = action === "external" && isInside(path, userHome(context.env))
+    const save = isKeyring || isTooWide ? [] : [{ action, resource }]
+    if (action === "edit") return guards.length > 0 ? { ...decision, save, protected: true } : { ...decision, save }
+    const grantedBy = (grant: Grant): boolean => {
+      if (grant.action !== action) return false
+      const folder = this.target(resolve(this.#project, grant.resource))
+      if (folder.path === path) return true
+      if (!isInside(folder.path, path) || (action === "read" && isSecret(path) && !isSecret(folder.path))) return false
+      // It was given to one question, and does not answer a rule that singles out files inside.
+      return this.judge(action, folder, context).rule?.resource === decision.rule?.resource
+    }
+    return { ...decision, save, grantedBy }
   }
 
   #byDefault(action: FileAction, file: FileTarget, isScratch: boolean, isProtected: boolean): Finding {

@@ -16,6 +16,7 @@ interface Judges {
   readonly files: FileJudge
 }
 
+const BATCH_MS = 20
 const CAPABILITIES_ALLOWED = builtIn("capability", "*", "allow", "capabilities are allowed")
 
 const same = (one: Grant, other: Grant): boolean => one.action === other.action && one.resource === other.resource
@@ -51,8 +52,8 @@ function combine(findings: readonly Finding[]): Decision {
 
 export function createPolicy(): PermissionPolicy {
   const judgesByProfile = new WeakMap<Profile, Judges>()
-  // The kernel makes a context for each decision, or batch of them. So a batch reads the file once, and none is stale.
-  const grantsByContext = new WeakMap<Context, readonly Grant[]>()
+  // The kernel makes a context for each decision, or batch of them. Only a batch shares what was read from the file.
+  let lastRead: { context: Context; time: number; grants: readonly Grant[] } | undefined
 
   async function compile(context: Context): Promise<Judges> {
     const book = await Rulebook.compile(context)
@@ -62,13 +63,14 @@ export function createPolicy(): PermissionPolicy {
   }
 
   async function loadGrants(context: Context): Promise<readonly Grant[]> {
+    if (lastRead?.context === context && performance.now() - lastRead.time < BATCH_MS) return lastRead.grants
     let grants: readonly Grant[] = []
     try {
       grants = (await import("./grants.ts")).readGrants(context)
     } catch (error) {
       context.report({ level: "warning", message: messageOf(error) })
     }
-    grantsByContext.set(context, grants)
+    lastRead = { context, time: performance.now(), grants }
     return grants
   }
 
@@ -84,7 +86,7 @@ export function createPolicy(): PermissionPolicy {
         } else findings.push(judgeName(book, action, resource))
       }
       if (!findings.some(({ effect }) => effect === "ask")) return combine(findings)
-      const grants = grantsByContext.get(context) ?? (await loadGrants(context))
+      const grants = await loadGrants(context)
       return combine(findings.map((finding) => applyGrants(finding, grants)))
     },
 
@@ -92,6 +94,7 @@ export function createPolicy(): PermissionPolicy {
       if (grants.length === 0) return
       try {
         await (await import("./grants.ts")).addGrants(context, grants)
+        lastRead = undefined
       } catch (error) {
         if (!(error instanceof TenonError) || error.code !== "damaged") throw error
         // The user did approve this call, so it goes ahead.

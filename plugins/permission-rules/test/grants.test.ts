@@ -105,3 +105,16 @@ test("two processes that save grants at once lose none", async () => {
   expect((await Promise.all(exits)).map(([status]) => status)).toEqual([0, 0])
   expect(await listed(await policyIn(space))).toHaveLength(50)
 }, 30_000)
+
+test("a grant for a folder covers the files that ask for the same reason, and never the whole home", async () => {
+  const space = workspace()
+  const { always, others } = await policyIn(space, [ask("read", "*"), ask("read", "*.sql")])
+  await always("read", ".")
+  expect(await others("allow", "read", [".", "src/a.ts"])).toEqual([])
+  expect(await others("ask", "read", [".env", "src/a.sql", "/opt/a"])).toEqual([])
+  await always("external", "/opt/docs")
+  expect(await others("allow", "external", ["/opt/docs/a"])).toEqual([])
+  expect(await others("ask", "external", ["/opt/docs2", "/opt"])).toEqual([])
+  expect(await always("external", space.env.HOME)).toEqual([])
+  expect(await always("bash", "ls ~")).toEqual(["bash ls ~"])
+})

@@ -161,7 +161,7 @@ class Judgement {
 function withWholeLine(action: Action, text: string, findings: readonly Finding[]): Finding[] {
   const resource = exactly(text.trim())
   const save = resource.length <= MOST_SAVED ? [{ action, resource }] : []
-  const isNeeded = findings.some((one) => one.effect === "ask" && !one.save)
+  const isNeeded = findings.some((one) => one.effect === "ask" && !one.protected && !one.save?.length)
   return findings.map((finding) => {
     if (!isNeeded || finding.effect !== "ask" || finding.protected) return finding
     const grantedBy = (grant: Grant): boolean =>

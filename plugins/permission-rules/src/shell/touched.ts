@@ -19,7 +19,7 @@ export interface Judges {
 }
 
 /** An ask with no `save` can only be granted together with the whole command line. */
-const unsaved = ({ save: _, ...finding }: Finding): Finding => finding
+const unsaved = ({ save: _save, grantedBy: _grantedBy, ...finding }: Finding): Finding => finding
 const isObjection = ({ effect }: Finding): boolean => effect !== "allow"
 export const isDefault = ({ beat }: Finding): boolean => beat === undefined
 export const isSecretAsk = (finding: Finding): boolean => isDefault(finding) && finding.rule?.resource === SECRETS
