@@ -1,9 +1,9 @@
 // What installed skills add to the time until the first request.
-import { execFile } from "node:child_process"
+import { spawn } from "node:child_process"
+import { once } from "node:events"
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
-import { promisify } from "node:util"
 import { startMockProvider } from "@tenon/testkit"
 
 const RUNS = 15
@@ -25,7 +25,9 @@ try {
       const env = { ...provider.env, PATH: process.env.PATH, HOME: join(root, home) }
       const args = ["run", "Hello.", "--model", "anthropic/claude-sonnet-4-5"]
       const start = performance.now()
-      await promisify(execFile)(join(import.meta.dirname, "../../bin/tenon"), args, { cwd, env })
+      const child = spawn(join(import.meta.dirname, "../../bin/tenon"), args, { cwd, env, stdio: "ignore" })
+      const [status] = await once(child, "exit")
+      if (status !== 0) throw new Error(`tenon run exited with status ${status}.`)
       const { at, bytes } = provider.requests.at(-1)
       own.push({ ms: at - start, bytes })
     }
