@@ -1,4 +1,4 @@
-import type { Endpoint, ModelInfo, Prices } from "@tenon/sdk"
+import type { ModelInfo, Prices } from "@tenon/sdk"
 
 export const MODELS = [
   "claude-sonnet-5-5",
@@ -47,10 +47,10 @@ const undated = (model: string): string => model.replace(/-(\d{8}|latest)$/, "")
 
 export const familyOf = (model: string): Family | undefined => FAMILIES.find(({ ids }) => ids.test(undated(model)))
 
-export function describeModel(model: string, { official }: Endpoint): ModelInfo {
+export function describeModel(model: string): ModelInfo {
   const family = familyOf(model)
   if (!family) return { contextWindow: 128_000, maxOutputTokens: 16_384, guessed: true }
   const { contextWindow, maxOutputTokens } = family
   const prices = PRICES.find(([ids]) => ids.test(undated(model)))?.[1]
-  return { contextWindow, maxOutputTokens, prices, deferredTools: official }
+  return { contextWindow, maxOutputTokens, prices, deferredTools: true }
 }

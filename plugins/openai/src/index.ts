@@ -16,7 +16,7 @@ const azure: ModelApi = {
   keyVariables: ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"],
   urlVariable: "AZURE_OPENAI_ENDPOINT",
   // A deployment is often named after its model, but its prices are its own.
-  describe: (deployment, endpoint) => ({ ...describeModel(deployment, endpoint), prices: undefined }),
+  describe: (deployment) => ({ ...describeModel(deployment), prices: undefined, deferredTools: false }),
   connect: async (endpoint) => (await import("./wire.ts")).connectToAzure(endpoint),
 }
 

@@ -1,4 +1,4 @@
-import type { Endpoint, ModelInfo, Prices } from "@tenon/sdk"
+import type { ModelInfo, Prices } from "@tenon/sdk"
 
 export const MODELS = ["gpt-6.2-sol", "gpt-6.2-astra", "gpt-6.1-terra", "gpt-6-luna", "gpt-5.5", "gpt-5.4"]
 
@@ -33,7 +33,7 @@ const undated = (model: string): string => model.replace(/-\d{4}-\d\d-\d\d$/, ""
 
 export const familyOf = (model: string): Family | undefined => FAMILIES.find(({ ids }) => ids.test(undated(model)))
 
-export function describeModel(model: string, { official }: Endpoint): ModelInfo {
+export function describeModel(model: string): ModelInfo {
   const family = familyOf(model)
   if (!family) return { contextWindow: 128_000, maxOutputTokens: 16_384, guessed: true }
   const { contextWindow, maxOutputTokens, deferredTools = false } = family
@@ -41,6 +41,6 @@ export function describeModel(model: string, { official }: Endpoint): ModelInfo 
     contextWindow,
     maxOutputTokens,
     prices: PRICES.get(undated(model)),
-    deferredTools: official && deferredTools,
+    deferredTools,
   }
 }
