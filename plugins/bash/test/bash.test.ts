@@ -107,9 +107,9 @@ test("keys stay out of the environment, the progress and the saved output", asyn
   expect(progress.join("") + readFileSync(/is in (\S+)/.exec(text)[1], "utf8")).not.toContain("sk-test")
 })
 
-test("a needle is found however the stream is cut", () => {
+test("a needle is found however the stream is cut", async () => {
   const pieces = fc.array(fc.constantFrom("a", "b", "ab", "aab", "x", "abx"))
-  fc.assert(
+  await fc.assert(
     fc.property(pieces, (chunks) => {
       let seen = ""
       const add = (text) => {

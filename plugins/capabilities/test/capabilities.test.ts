@@ -196,7 +196,7 @@ test("a broken source or entry is named, and the rest is still found", async () 
   ])
 })
 
-test("the prompt has descriptions while they fit, then names, then counts", () => {
+test("the prompt has descriptions while they fit, then names, then counts", async () => {
   expect(describeCatalogue(many(3))).toContain("note:topic-2 - Notes on a graph.")
   expect(describeCatalogue(many(50))).toMatch(/note: topic-0, .*topic-49\n/)
   const text = describeCatalogue(many(300))
@@ -209,7 +209,7 @@ test("the prompt has descriptions while they fit, then names, then counts", () =
     const section = describeCatalogue(entries.map(({ name, description }) => note(name, description)))
     return Buffer.byteLength(JSON.stringify(section)) <= 850 && section.isWellFormed()
   }
-  fc.assert(fc.property(fc.array(entry, { minLength: 1, maxLength: 100, size: "max" }), isSmall), {
+  await fc.assert(fc.property(fc.array(entry, { minLength: 1, maxLength: 100, size: "max" }), isSmall), {
     seed: 5,
     numRuns: 40,
   })
