@@ -96,6 +96,7 @@ export interface Sessions {
   events(id: string, after?: number): Promise<readonly StoredEvent[]>
   /** A new session with the events up to `seq`, by default all. Calls that are open there never run in it. */
   fork(id: string, seq?: number): Promise<SessionSummary>
+  /** Deletes its subagents too. */
   delete(id: string): Promise<void>
 }
 

@@ -17,12 +17,7 @@ export function sessionsOf(core: Core): Sessions {
     list: async (query = {}) => core.store.list(query),
     events: async (id, after = 0) => core.store.read(id, after),
     fork: (id, seq) => forkSession(core, id, seq),
-    async delete(id) {
-      if (core.runners.has(id)) throw new TenonError("conflict", `Session ${id} is running. Interrupt it first.`)
-      await core.store.delete(id)
-      core.forget(id)
-      core.modes.delete(id)
-    },
+    delete: (id) => deleteSession(core, id),
   }
 }
 
@@ -30,6 +25,19 @@ export async function getSession(core: Core, id: string): Promise<SessionSummary
   const summary = await core.store.get(id)
   if (!summary) throw new TenonError("not_found", `No session "${id}". List them with: tenon sessions`)
   return summary
+}
+
+/** Its subagents go with it, since nothing else leads to them. Other children are sessions of their own. */
+async function deleteSession(core: Core, id: string): Promise<void> {
+  if (core.runners.has(id)) throw new TenonError("conflict", `Session ${id} is running. Interrupt it first.`)
+  const { sessions: children } = await core.store.list({ parent: id, limit: Number.MAX_SAFE_INTEGER })
+  await core.store.delete(id)
+  core.forget(id)
+  core.modes.delete(id)
+  for (const child of children) {
+    const [first] = await core.store.read(child.id, 0)
+    if (first && isEvent(first, "session.created") && first.data.root !== undefined) await deleteSession(core, child.id)
+  }
 }
 
 async function store(core: Core, id: string, events: readonly StoredEvent[]): Promise<SessionSummary> {

@@ -1,7 +1,7 @@
 import { columns, describeLog, EXIT, print, printError, printJson, withHost } from "@tenon/headless"
 import { didYouMean } from "@tenon/loader"
 import { toMarkdown } from "@tenon/plugin-commands/markdown"
-import { isEvent, locate, type SessionQuery, type SessionSummary, type Sessions } from "@tenon/sdk/host"
+import { locate, type SessionQuery, type SessionSummary, type Sessions } from "@tenon/sdk/host"
 import { sharedFlags, usageError } from "../flags.ts"
 import type { Call, Subcommand } from "../subcommand.ts"
 
@@ -55,17 +55,6 @@ async function printLog(sessions: Sessions, id: string, call: Call, format: type
   else print(format(events).trimEnd())
 }
 
-/** A subagent's log holds the user's work too, and nothing else leads to it. Other children are sessions of their own. */
-async function deleteWithSubagents(sessions: Sessions, id: string): Promise<void> {
-  const children = await listAll(sessions, { parent: id })
-  await sessions.delete(id)
-  for (const child of children.found) {
-    const [first] = await sessions.events(child.id)
-    const isSubagent = first && isEvent(first, "session.created") && first.data.root !== undefined
-    if (isSubagent) await deleteWithSubagents(sessions, child.id)
-  }
-}
-
 const actions: Readonly<Record<string, Action>> = {
   list: { args: [0, 0], run: list },
   show: { args: [1, 1], run: (sessions, [id = ""], call) => printLog(sessions, id, call, describeLog) },
@@ -85,7 +74,7 @@ const actions: Readonly<Record<string, Action>> = {
     args: [1, Number.POSITIVE_INFINITY],
     async run(sessions, ids, call) {
       const unique = [...new Set(ids)]
-      for (const id of unique) await deleteWithSubagents(sessions, id)
+      for (const id of unique) await sessions.delete(id)
       if (call.has("json")) printJson({ deleted: unique })
       else print(`Deleted ${unique.join(", ")}.`)
     },
