@@ -12,6 +12,8 @@ export interface Flags {
   readonly profile?: string
   readonly yes?: boolean
   readonly plugins?: readonly string[]
+  /** A file whose default export replaces the host's stack. */
+  readonly stack?: string
   readonly sandbox?: "auto" | "require" | "off"
   readonly contextWindow?: number
   readonly maxRounds?: number

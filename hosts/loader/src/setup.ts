@@ -44,7 +44,10 @@ function asFarAsTrusted(layer: Layer, project: string, env: Environment): Layer 
 }
 
 /** A layer's `disable` removes the defaults and what it or an earlier layer loads. A later one may load it again. */
-async function pluginsOf({ stack, flags, env }: Sources, layers: readonly Layer[], diagnostics: Diagnostic[]) {
+async function pluginsOf(sources: Sources, layers: readonly Layer[], diagnostics: Diagnostic[]) {
+  const { flags, env } = sources
+  const stack =
+    flags.stack === undefined ? sources.stack : await (await import("./plugins/stack-file.ts")).importStack(flags.stack)
   const disabled = layers.flatMap(({ values }) => values.disable ?? [])
   const defaults = stack.filter((entry) => typeof entry !== "string" || !disabled.includes(entry))
   let plugins = await Promise.all(defaults.map(loadDefault))

@@ -53,10 +53,10 @@ function explain(error: unknown, file: string): string {
   return line ? `line ${line}: ${message}` : message
 }
 
-const isPlugin = (value: unknown): value is Plugin =>
+export const isPlugin = (value: unknown): value is Plugin =>
   Predicate.isObject(value) && typeof value.name === "string" && value.name !== ""
 
-export async function importPlugin(file: string): Promise<Plugin> {
+export async function importDefault(file: string): Promise<unknown> {
   const { files, packages } = graphOf(file)
   provideModules(packages, dirname(file))
   const content = JSON.stringify([...files])
@@ -65,14 +65,18 @@ export async function importPlugin(file: string): Promise<Plugin> {
     for (const part of files.keys()) delete cache[part]
   }
   imported.set(file, content)
-  let exports: { readonly default?: unknown }
   try {
-    exports = await import(file)
+    const exports: { readonly default?: unknown } = await import(file)
+    return exports.default
   } catch (error) {
     imported.set(file, "")
     throw new TenonError("config", `Cannot load plugin ${file}: ${explain(error, file)}`, { cause: error })
   }
-  if (isPlugin(exports.default)) return exports.default
+}
+
+export async function importPlugin(file: string): Promise<Plugin> {
+  const plugin = await importDefault(file)
+  if (isPlugin(plugin)) return plugin
   const remedy =
     'It needs: export default definePlugin({ name: "..." }). In a plugins folder, start a helper\'s name with "_".'
   throw new TenonError("config", `${file} is not a plugin. ${remedy}`)
