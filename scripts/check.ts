@@ -1,9 +1,9 @@
 // Format, lint, types, import direction, licence coverage and stale generated files.
 import { spawnSync } from "node:child_process"
 import { join } from "node:path"
+import { checkDependencies } from "./checks/dependencies.ts"
 import { checkImports } from "./checks/imports.ts"
 import { checkLicences } from "./checks/licences.ts"
-import { checkLockfile } from "./checks/lockfile.ts"
 
 const root = join(import.meta.dirname, "..")
 process.chdir(root)
@@ -22,7 +22,7 @@ const checks: Record<string, () => string[]> = {
   types: () => files.filter((file) => /(^|\/)tsconfig\.json$/.test(file)).flatMap((file) => run("tsc", "-p", file)),
   "import direction": () => checkImports(root, files),
   licences: () => checkLicences(root, files),
-  lockfile: () => checkLockfile(root),
+  dependencies: () => checkDependencies(root),
   // A generator rewrites its files, or with --check fails if they are stale.
   "generated files": () =>
     files.filter((file) => file.startsWith("scripts/generate/")).flatMap((file) => run(file, "--check")),

@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 if ! cmp -s bun.lock node_modules/.installed.lock; then
-  npx --yes bun@1.5.0 install --frozen-lockfile >&2 </dev/null
+  TENON_INSTALLING=1 npx --yes bun@1.5.0 install --frozen-lockfile >&2 </dev/null
   cp bun.lock node_modules/.installed.lock
 fi
 node_modules/.bin/bun scripts/build.ts >&2 </dev/null

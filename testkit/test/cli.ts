@@ -9,9 +9,13 @@ export const TENON = join(import.meta.dirname, "../../bin/tenon")
  * Starts the command, which is killed when the test ends. `stdin` is a text to pipe in, or "open" for a pipe that the
  * test writes to through `child.stdin`. `until(pattern)` resolves with the match once stdout or stderr holds it.
  */
-export function spawnTenon(workspace, args, { env = {}, stdin = undefined, cwd = workspace.directory } = {}) {
+export function spawnTenon(
+  workspace,
+  args,
+  { env = {}, stdin = undefined, cwd = workspace.directory, command = TENON } = {},
+) {
   const stdio = [stdin === undefined ? "ignore" : "pipe", "pipe", "pipe"]
-  const child = spawn(TENON, args, { cwd, env: { ...workspace.env, ...env }, stdio })
+  const child = spawn(command, args, { cwd, env: { ...workspace.env, ...env }, stdio })
   const output = { stdout: "", stderr: "" }
   const watchers = new Set()
   for (const name of ["stdout", "stderr"]) {

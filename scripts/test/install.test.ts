@@ -1,0 +1,209 @@
+// Installs the package as a user would, outside this repository. It needs the npm registry and takes minutes, so it
+// runs only with TENON_TEST_NODE set to a Node 22 executable, as CI does.
+import { execFile } from "node:child_process"
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import { promisify } from "node:util"
+import { startMockProvider } from "@tenon/testkit"
+import { spawnTenon } from "@tenon/testkit/cli"
+import { call, workspace, writeFiles } from "@tenon/testkit/support"
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest"
+import manifest from "../../package.json"
+
+const NODE = process.env.TENON_TEST_NODE
+const ROOT = join(import.meta.dirname, "../..")
+const MINUTES = 60_000
+
+// `bun --bun` puts a `node` of its own first on the path, and npm must have the real one.
+const PATH = process.env.PATH.split(":")
+  .filter((folder) => !/bun-node|node_modules/.test(folder))
+  .join(":")
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(npm_(?!config_(registry|cache))|NODE$|VITEST|BUN)/.test(name),
+)
+
+function run(program, args, cwd, { env = { ...Object.fromEntries(inherited), PATH }, stdin = "" } = {}) {
+  const running = promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 26 })
+  running.child.stdin.on("error", () => {}).end(stdin)
+  return running.then(
+    ({ stdout }) => stdout,
+    (error) => Promise.reject(new Error(`${error.message}\n${error.stdout}`)),
+  )
+}
+
+const npm = (cwd, ...args) =>
+  run("npm", [...args, "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"], cwd)
+
+/** The manual's TypeScript, as files. A first line such as `// mine.ts` names one. */
+function manualFiles() {
+  const pages = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)].filter((page) =>
+    page.endsWith(".md"),
+  )
+  return pages.flatMap((page) =>
+    [...readFileSync(join(ROOT, page), "utf8").matchAll(/^( *)```ts\n(.*?)^\1```/gms)].map(([, , code], index) => [
+      `manual/${page.replace(/\W/g, "-")}/${/^ *\/\/ (\S+\.ts)\n/.exec(code)?.[1] ?? `block${index}.ts`}`,
+      code,
+    ]),
+  )
+}
+
+if (!NODE) console.warn("Skipping the install tests: set TENON_TEST_NODE to a Node 22 executable to run them.")
+
+describe.skipIf(!NODE)("the installed package", { timeout: 4 * MINUTES }, () => {
+  let folder = ""
+  let app = ""
+  const commands = {}
+
+  beforeAll(async () => {
+    folder = realpathSync(mkdtempSync(join(tmpdir(), "tenon-install-")))
+    app = join(folder, "app")
+    mkdirSync(app)
+    await npm(ROOT, "pack", "--pack-destination", folder)
+    const compilerOptions = {
+      strict: true,
+      noEmit: true,
+      module: "nodenext",
+      allowImportingTsExtensions: true,
+      skipLibCheck: true,
+      types: ["node"],
+    }
+    writeFiles(app, {
+      "package.json": '{ "type": "module" }',
+      "tsconfig.json": JSON.stringify({ compilerOptions }),
+      ...Object.fromEntries(manualFiles()),
+    })
+    cpSync(join(ROOT, "docs/examples"), join(app, "examples"), { recursive: true })
+    const tools = ["typescript", "vitest"].map((name) => `${name}@${manifest.devDependencies[name]}`)
+    const tarball = join(folder, `tenon-agent-${manifest.version}.tgz`)
+    await Promise.all([
+      npm(app, "install", "--ignore-scripts", tarball, ...tools, "@types/node@22"),
+      npm(folder, "install", "--global", "--install-links", "--prefix", join(folder, "global"), `git+file://${ROOT}`),
+    ])
+    commands["a dependency from the tarball"] = join(app, "node_modules/.bin/tenon")
+    commands["global from a Git URL"] = join(folder, "global/bin/tenon")
+  }, 6 * MINUTES)
+  afterAll(() => rmSync(folder, { recursive: true, force: true }), MINUTES)
+
+  async function mocked(script) {
+    const mock = await startMockProvider(script)
+    onTestFinished(() => mock.close())
+    return mock
+  }
+
+  describe.each(["a dependency from the tarball", "global from a Git URL"])("as %s", (how) => {
+    test("plays the demo", async () => {
+      const { directory, env } = workspace()
+      expect(await run(commands[how], ["demo"], directory, { env })).toMatch(/pass/i)
+    })
+
+    test("serves the API and its page", async () => {
+      const server = spawnTenon(workspace(), ["serve", "--port", "0"], { command: commands[how] })
+      const [url] = await server.until(/http:\/\/[\d.:]+/)
+      expect(await (await fetch(url)).text()).toContain("app.js")
+      expect([(await fetch(`${url}/app.js`)).status, (await fetch(`${url}/api/health`)).status]).toEqual([200, 401])
+    })
+
+    test("draws the TUI", async () => {
+      const { root, directory, env } = workspace()
+      const tmux = (...args) =>
+        run("tmux", ["-S", join(root, "tmux"), ...args], directory, {
+          env: { ...env, LANG: "C.UTF-8", ANTHROPIC_API_KEY: "unused" },
+        })
+      await tmux("new-session", "-d", "-x", "100", "-y", "30", commands[how])
+      await expect
+        .poll(() => tmux("capture-pane", "-p"), { timeout: MINUTES })
+        .toContain("claude")
+        .finally(() => tmux("kill-server"))
+    })
+
+    test("loads a lone plugin and a plugin package, both on the host's sdk", async () => {
+      // Another copy of the sdk would have a list of its own, which nobody filled.
+      const plugin = (name) => `import { definePlugin, defineTool, secretVariables, z } from "tenon-agent/sdk"
+        export default definePlugin({ name: "${name}", tools: [defineTool({ name: "${name}", description: "", parameters: z.object({}),
+          effects: () => [], run: (_, { collect }) => collect(secretVariables).join() })] })`
+      const { directory, env } = workspace({
+        "lone.ts": plugin("lone"),
+        "node_modules/packaged/package.json": '{ "name": "packaged", "type": "module", "exports": "./index.js" }',
+        "node_modules/packaged/index.js": plugin("packaged"),
+      })
+      const mock = await mocked([{ calls: [{ name: "lone" }, { name: "packaged" }] }, "ok"])
+      await run(commands[how], ["run", "--plugin", "./lone.ts", "--plugin", "packaged", "go"], directory, {
+        env: { ...env, ...mock.env },
+      })
+      for (const { text } of mock.requests[1].turns.slice(-2)) expect(text).toContain("ANTHROPIC_API_KEY")
+    })
+  })
+
+  test("gives the manual's code and the examples their types", async () => {
+    writeFiles(app, {
+      "wrong.ts":
+        'import { definePlugin } from "tenon-agent/sdk"\n// @ts-expect-error\ndefinePlugin({ name: "a", slots: { compactor: { compact: () => 1 } } })',
+    })
+    expect(await run(NODE, ["node_modules/typescript/bin/tsc"], app)).toBe("")
+  })
+
+  test("runs the manual's tests on Node", async () => {
+    const { numPassedTests } = JSON.parse(
+      await run(
+        NODE,
+        ["node_modules/vitest/vitest.mjs", "run", "manual", "--reporter=json", "--outputFile=report.json"],
+        app,
+      ).then(() => readFileSync(join(app, "report.json"), "utf8")),
+    )
+    expect(numPassedTests).toBeGreaterThan(5)
+  })
+
+  describe.each([
+    ["Node", NODE],
+    ["Bun", process.execPath],
+  ])("on %s", (_name, runtime) => {
+    test("runs the review bot", async () => {
+      const { directory, env } = workspace({ "a.js": "let total = 1 - 1\n" })
+      const found = { path: "a.js", line: 1, problem: "It subtracts." }
+      const mock = await mocked([call("grep", { pattern: "total" }), call("comment", found), "Done."])
+      const output = await run(runtime, [join(app, "examples/review-bot.ts")], directory, {
+        env: { ...env, ...mock.env },
+        stdin: "+let total",
+      })
+      expect(mock.requests[1].turns.at(-1).text).toContain("1 - 1")
+      expect(JSON.parse(output)).toEqual(found)
+    })
+
+    test("runs every plugin together", async () => {
+      const names = readdirSync(join(ROOT, "plugins")).filter(
+        (name) => !["compaction-window", "search-trigram"].includes(name),
+      )
+      writeFiles(app, {
+        "all.js": `import { createAgent } from "tenon-agent/sdk"
+          await Promise.all(["sdk/effect", "client", "testkit"].map((path) => import("tenon-agent/" + path)))
+          const plugins = await Promise.all(${JSON.stringify(names)}.map(async (name) => (await import("tenon-agent/plugins/" + name)).default))
+          const agent = await createAgent({ plugins, model: "openai/gpt-5" })
+          console.log((await agent.run("go")).text)
+          await agent.close()`,
+      })
+      const { directory, env } = workspace({ "a.txt": "" })
+      const mock = await mocked([
+        call("bash", { command: "ls" }),
+        call("capability_search", { query: "reloading" }),
+        "Done.",
+      ])
+      expect(await run(runtime, [join(app, "all.js")], directory, { env: { ...env, ...mock.env } })).toBe("Done.\n")
+      expect(mock.requests.slice(1).map(({ turns }) => turns.at(-1).text)).toEqual([
+        expect.stringContaining("a.txt"),
+        expect.stringContaining("tool:reload-context"),
+      ])
+    })
+  })
+
+  test("bundles nothing of a plugin that an agent leaves out", async () => {
+    const bundle = await run(process.execPath, ["build", "--target=node", "examples/review-bot.ts"], app)
+    expect([...new Set(bundle.match(/(?<=dist\/lib\/plugins\/)[\w-]+/g))].sort()).toEqual([
+      "agents-md",
+      "anthropic",
+      "file-search",
+      "files",
+      "permission-rules",
+    ])
+  })
+})
