@@ -1,6 +1,9 @@
 import type { Command } from "@tenon/sdk"
 import { list } from "./layout.ts"
 
+/** One long usage must not push every description off a narrow terminal. */
+const WIDEST_USAGE = 24
+
 export const infoCommands: readonly Command[] = [
   {
     name: "help",
@@ -10,6 +13,7 @@ export const infoCommands: readonly Command[] = [
         registry.commands
           .toSorted((a, b) => (a.name < b.name ? -1 : 1))
           .map(({ name, usage, description }) => [`/${name}${usage ? ` ${usage}` : ""}`, description]),
+        WIDEST_USAGE,
       ),
   },
   {
