@@ -23,6 +23,9 @@ interface Props {
   readonly onDraft: (draft: Draft) => void
 }
 
+/** Below this, a dialog needs the status line's rows. */
+const FEW_ROWS = 18
+
 export function App(props: Props): JSX.Element {
   const ui = useUi()
   const { visit } = props
@@ -135,7 +138,9 @@ export function App(props: Props): JSX.Element {
           return submit(conversation, front, text, delivery)
         }}
       />
-      <StatusLine view={family().view} mode={conversation.mode} status={conversation.status()} />
+      <Show when={ui.rows() >= FEW_ROWS || !ui.dialogs.current()}>
+        <StatusLine view={family().view} mode={conversation.mode} status={conversation.status()} />
+      </Show>
     </box>
   )
 }

@@ -3,6 +3,7 @@ import { createSignal, type JSX, Show } from "solid-js"
 import { App } from "./app.tsx"
 import type { Draft } from "./editor/editor.tsx"
 import type { TuiOptions } from "./options.ts"
+import { Backdrop } from "./parts/backdrop.tsx"
 import { demoVisit } from "./session/demo.ts"
 import { Visit } from "./session/visit.ts"
 import type { Screen } from "./terminal/screen.ts"
@@ -28,6 +29,7 @@ export async function mount(screen: Screen, options: TuiOptions, quit: () => voi
     created.resolve(ui)
     return (
       <UiContext.Provider value={ui}>
+        <Backdrop />
         <Show when={visits().at(-1)} keyed>
           {({ visit, leave }) => (
             <App

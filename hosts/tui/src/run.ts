@@ -1,4 +1,5 @@
 import { once } from "node:events"
+import { setImmediate } from "node:timers/promises"
 import { print } from "@tenon/headless"
 import { TenonError } from "@tenon/sdk"
 import { ClientError } from "@tenon/sdk/client"
@@ -31,9 +32,13 @@ export async function runTui(options: TuiOptions, endings: Endings): Promise<num
   let mounted: Mounted | undefined
   let ending: Ending
   try {
-    const drawn = once(renderer, "frame")
     mounted = await mount(screen, options, () => endings.end({ status: 0 }))
-    const early = await Promise.race([endings.first, drawn.then(() => undefined)])
+    // The editor is on the screen, with what was typed meanwhile, before booting holds the thread.
+    const drawn = once(renderer, "frame")
+      .then(() => setImmediate())
+      .then(() => renderer.idle())
+    renderer.requestRender()
+    const early = await Promise.race([endings.first, drawn])
     if (!early) mounted.start().catch((error) => endings.end({ error }))
     ending = await endings.first
   } catch (error) {

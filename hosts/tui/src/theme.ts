@@ -10,10 +10,14 @@ const PALETTES = {
   unknown: { muted: 244, faint: 243, accent: 32, good: 28, bad: 167, warn: 136, keyword: 133, literal: 30 },
 }
 
+/** OpenTUI always gives the cursor a colour, and its own choice is white. */
+const CURSORS = { dark: "#d0d0d0", light: "#303030", unknown: "#808080" }
+
 export type Tone = keyof typeof PALETTES.dark | "text"
 
 export interface Theme {
   color(tone: Tone): RGBA
+  cursor(): string
   markdown(): SyntaxStyle
 }
 
@@ -32,8 +36,9 @@ export function createTheme(renderer: CliRenderer, env: Environment): Theme {
   renderer.on("theme_mode", setReported)
   const plain = RGBA.defaultForeground()
   const indexed = Array.from({ length: 256 }, (_, index) => RGBA.fromIndex(index))
-  const palette = createMemo(() => PALETTES[statedBackground(env) ?? reported() ?? hintedBackground(env)])
-  const color = (tone: Tone): RGBA => (tone === "text" || env.NO_COLOR ? plain : (indexed[palette()[tone]] ?? plain))
+  const background = createMemo(() => statedBackground(env) ?? reported() ?? hintedBackground(env))
+  const color = (tone: Tone): RGBA =>
+    tone === "text" || env.NO_COLOR ? plain : (indexed[PALETTES[background()][tone]] ?? plain)
   const markdown = createMemo(() => {
     const heading = { fg: color("accent"), bold: true }
     const styles = {
@@ -52,5 +57,5 @@ export function createTheme(renderer: CliRenderer, env: Environment): Theme {
     }
     return SyntaxStyle.fromStyles(styles, renderer.nativeScene)
   })
-  return { color, markdown }
+  return { color, markdown, cursor: () => CURSORS[background()] }
 }

@@ -36,9 +36,16 @@ test("what is typed and sent before the host has booted is not lost", async () =
   await tui.see('Heard "early bird"')
 })
 
+test("a line that was entered before raw mode, and so ends in a line feed, is sent", async () => {
+  const tui = await openTui(echo, { before: (write) => write("early\n") })
+  await tui.see('Heard "early"')
+})
+
 test("ctrl+j and a backslash make new lines, and history outlives the process and keeps the draft", async () => {
   const first = await openTui(echo)
-  await first.send("one\ntwo\\")
+  first.write("one")
+  await first.see("› one")
+  await first.send("\ntwo\\")
   await first.send("three")
   await first.see('Heard "one\\ntwo\\nthree"')
   await first.close()

@@ -36,6 +36,19 @@ test("Markdown is drawn with highlighted code, and thinking is folded", async ()
   await tui.see("A late thought.")
 })
 
+test("colours follow the background that the terminal reports", async () => {
+  const tui = await openTui([])
+  await tui.started
+  const brightness = async () => {
+    await tui.flush()
+    const { r, g, b } = tui.spanOf("Tenon").fg
+    return r + g + b
+  }
+  const unknown = await brightness()
+  tui.write("\x1b]10;rgb:0000/0000/0000\x07\x1b]11;rgb:ffff/ffff/ffff\x07")
+  expect(await brightness()).toBeLessThan(unknown)
+})
+
 test("with NO_COLOR every cell has the terminal's own colours", async () => {
   const script = [call("write", { path: "a", content: "a" }), CODE]
   const tui = await openTui(script, { env: { NO_COLOR: "1" }, flags: { yes: true }, height: 30 })

@@ -33,7 +33,8 @@ const WANTS: Readonly<Record<string, string>> = {
 
 export function PermissionPrompt(props: Props): JSX.Element {
   const { action, resources, preview, reason, save, tool } = props.request
-  const { columns } = useUi()
+  const { columns, rows } = useUi()
+  const roomy = (): boolean => rows() >= 14
   const [explaining, setExplaining] = createSignal(false)
   let message = ""
   const options = [
@@ -78,8 +79,8 @@ export function PermissionPrompt(props: Props): JSX.Element {
           <Text text={`\nAlways would save: ${saved}`} wrap="char" />
         </Show>
       </Body>
-      <box flexShrink={0} marginTop={1}>
-        <Show when={why}>
+      <box flexShrink={0} marginTop={roomy() ? 1 : 0}>
+        <Show when={roomy() && why}>
           <Text text={fit(showControls(why), 2 * columns())} tone="muted" />
         </Show>
         <Show when={saved}>

@@ -196,7 +196,7 @@ export function Editor(props: Props): JSX.Element {
             placeholderColor={ui.theme.color("muted")}
             textColor={ui.theme.color("text")}
             focusedTextColor={ui.theme.color("text")}
-            cursorColor={ui.theme.color("text")}
+            cursorColor={ui.theme.cursor()}
             cursorStyle={{ style: "default" }}
           />
         </Gutter>

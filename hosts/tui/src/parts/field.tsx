@@ -39,7 +39,7 @@ export function Field(props: Props): JSX.Element {
       placeholderColor={theme.color("muted")}
       textColor={theme.color("text")}
       focusedTextColor={theme.color("text")}
-      cursorColor={theme.color("text")}
+      cursorColor={theme.cursor()}
       cursorStyle={{ style: "default" }}
     />
   )

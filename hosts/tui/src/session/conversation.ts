@@ -175,7 +175,9 @@ export class Conversation {
       this.#directory[1](view.directory)
     })
     await leaving
-    if (view.resumable && !view.elsewhere && view.parent === undefined) await client.session.resume(id)
+    // If it cannot go on, it can still be read, and the next prompt says why.
+    if (view.resumable && !view.elsewhere && view.parent === undefined)
+      await client.session.resume(id).catch(() => undefined)
     return id
   }
 }

@@ -41,6 +41,8 @@ export class Input {
   #early: (() => void)[] | undefined = []
   /** An Enter, and any text hard on its heels. With such text it was part of a paste. */
   #held: { enter: KeyEvent; text: string; timer: Timer } | undefined
+  /** What was typed before the terminal was in raw mode comes first, and has a line feed for Enter. */
+  #typedAhead = true
   #lastKeyAt = Number.NEGATIVE_INFINITY
 
   constructor(renderer: CliRenderer) {
@@ -72,11 +74,16 @@ export class Input {
   }
 
   #onKey(event: KeyEvent): void {
-    const name = nameOf(event)
+    const name = this.#typedAhead && nameOf(event) === "ctrl+j" ? "enter" : nameOf(event)
+    if (this.#typedAhead) {
+      queueMicrotask(() => {
+        this.#typedAhead = false
+      })
+    }
     const now = performance.now()
     const inBurst = now - this.#lastKeyAt < BURST_MS
     this.#lastKeyAt = now
-    const text = WHITESPACE[name] ?? typedBy(event)
+    const text = WHITESPACE[nameOf(event)] ?? typedBy(event)
     if (this.#held && text !== undefined) {
       this.#hold(this.#held.enter, this.#held.text + text, PASTE_GAP_MS)
       return

@@ -22,7 +22,7 @@ export function Output(props: Props): JSX.Element {
     // A lone line is usually a message, which is worth its rows.
     const cells = (columns() - 8) * (lines.length === 1 ? tail : 1)
     return [
-      { text: hidden > 0 ? `… ${plural(hidden, "line")} above\n` : "", tone: "muted" },
+      { text: hidden > 0 ? `… ${plural(hidden, "line")} above (ctrl+o)\n` : "", tone: "muted" },
       { text: shown.map((line) => fit(line, cells)).join("\n"), tone },
     ]
   })

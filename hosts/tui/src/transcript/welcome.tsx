@@ -27,7 +27,7 @@ interface Props {
 }
 
 export function Welcome(props: Props): JSX.Element {
-  const { env, columns } = useUi()
+  const { env, columns, dialogs } = useUi()
   const keys = (): Run[] => {
     const across = columns() >= 68 ? 2 : 1
     return KEYS.flatMap(([key, meaning], at): Run[] => [
@@ -38,7 +38,12 @@ export function Welcome(props: Props): JSX.Element {
   const problems = (): string[] => {
     const { diagnostics = [], noModel } = props.status ?? {}
     const found = diagnostics.filter(({ level }) => level !== "info")
-    return [...(noModel ? [noModel] : []), ...found.map(({ message, remedy = "" }) => `${message} ${remedy}`)]
+    // The long form lists the providers, as the first-run dialog does.
+    const brief = noModel?.includes("\n") ? "No model is set up yet." : noModel
+    return [
+      ...(brief && !dialogs.current() ? [brief] : []),
+      ...found.map(({ message, remedy = "" }) => `${message} ${remedy}`),
+    ]
   }
   return (
     <box flexShrink={0} paddingTop={1}>
