@@ -1,5 +1,8 @@
 #!/bin/sh
 # Builds all that the package ships. npm runs this to pack it, and to install it from a Git URL.
+#
+# For a global install from Git, npm unpacks our dependencies while a second npm, preparing the clone, replaces the same
+# folder, and the two collide. It unpacks a package that has bundleDependencies first and alone, so we list a tiny one.
 set -eu
 # Bun runs it too, in the middle of the install that setup.sh starts.
 case ${npm_config_user_agent:-} in bun/*) exit 0 ;; esac
