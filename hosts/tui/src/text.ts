@@ -1,16 +1,10 @@
 // Foreign text on its way to the screen.
 import { stripControls } from "@tenon/sdk/host"
 
+export { cleanOutput } from "@tenon/sdk/client"
+
 /** Line ends become line feeds, and no control sequence is left. */
 export const cleanText = (text: string): string => stripControls(text.replace(/\r\n?/g, "\n"))
-
-/** A command's output as a terminal would leave it: a progress bar shows only its last state. */
-export const cleanOutput = (text: string): string =>
-  text
-    .split("\n")
-    .map((line) => stripControls(line.split("\r").findLast((part) => part !== "") ?? ""))
-    .join("\n")
-    .trimEnd()
 
 /** One line, cut to a number of cells. */
 export function fit(text: string, cells: number): string {

@@ -18,11 +18,15 @@ export type {
 } from "@tenon/kernel"
 export type { CommandOutcome, DirectoryStatus, ModelEntry, SessionDetail, SessionInfo } from "../protocol/schemas.ts"
 export { PROTOCOL } from "../protocol/wire.ts"
+export { commandIn, finishCommand, typedAs } from "../view/commands.ts"
+export { type DiffRow, diffCounts, diffRows } from "../view/diff.ts"
 export { type Family, type Following, followInbox, followSession } from "../view/follow.ts"
 export { emptyInbox, type InboxView, inboxFor, reduceInbox } from "../view/inbox.ts"
 export {
   cacheHitRate,
+  cleanOutput,
   contextShare,
+  describeAction,
   describeItem,
   formatCost,
   formatTokens,

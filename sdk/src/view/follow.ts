@@ -85,8 +85,16 @@ export function followInbox(client: Client, onChange: (inbox: InboxView & Link) 
 const spawnedBy = (event: StreamEvent): string | undefined =>
   hasData(event) && event.type === "session.spawned" ? event.data.session : undefined
 
-/** A session and its subagents. Events that come together make one call of `onChange`. It boots nothing. */
-export function followSession(client: Client, id: string, onChange: (family: Family) => void): Following<Family> {
+/**
+ * A session and its subagents. Events that come together make one call of `onChange`. It boots nothing.
+ * `onInbox` hears what `followInbox` would, with no further connection.
+ */
+export function followSession(
+  client: Client,
+  id: string,
+  onChange: (family: Family) => void,
+  onInbox?: (inbox: InboxView) => void,
+): Following<Family> {
   const follower = new Follower<Family>(
     { view: emptyView(id), children: {}, ...emptyInbox, connected: false },
     onChange,
@@ -180,6 +188,7 @@ export function followSession(client: Client, id: string, onChange: (family: Fam
     if (next !== inbox) {
       inbox = next
       mine = inboxFor(inbox, id)
+      onInbox?.(inbox)
       schedule()
     }
     if (event.type === "inbox.synced") {

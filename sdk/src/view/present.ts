@@ -1,5 +1,6 @@
 // Wording and figures that every front end shares.
 import { isRecord } from "../client/transport.ts"
+import { stripControls } from "../support/terminal.ts"
 import type { CompactionItem, EndingItem, MarkItem, SessionView } from "./state.ts"
 
 const LINE_LENGTH = 120
@@ -97,3 +98,26 @@ export function parseInput(text: string): { readonly name: string; readonly args
   const [, name, args = ""] = /^\/([\w:-]+)(?:\s(.*))?$/s.exec(text.trim()) ?? []
   return name === undefined ? undefined : { name, args: args.trim() }
 }
+
+const WANTS: Readonly<Record<string, string>> = {
+  bash: "run a command",
+  unsandboxed: "run a command outside the sandbox",
+  edit: "change a file",
+  read: "read a file",
+  external: "reach outside the project",
+  mcp: "call an MCP tool",
+  tool: "use a tool",
+  capability: "activate a capability",
+}
+
+/** What a permission request's action asks for, to follow "wants to". */
+export const describeAction = (action: string): string =>
+  (Object.hasOwn(WANTS, action) && WANTS[action]) || `do "${action}"`
+
+/** A command's output as a terminal would leave it: a progress bar shows only its last state. */
+export const cleanOutput = (text: string): string =>
+  text
+    .split("\n")
+    .map((line) => stripControls(line.split("\r").findLast((part) => part !== "") ?? ""))
+    .join("\n")
+    .trimEnd()

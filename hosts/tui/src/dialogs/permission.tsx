@@ -1,4 +1,5 @@
 import type { PermissionReply, PermissionRequest } from "@tenon/sdk"
+import { describeAction } from "@tenon/sdk/client"
 import { showControls } from "@tenon/sdk/host"
 import { createSignal, type JSX, Show } from "solid-js"
 import { Diff } from "../parts/diff.tsx"
@@ -18,17 +19,6 @@ interface Props {
   /** How many more requests wait behind this one. */
   readonly more: number
   readonly onReply: (reply: PermissionReply) => void
-}
-
-const WANTS: Readonly<Record<string, string>> = {
-  bash: "run a command",
-  unsandboxed: "run a command outside the sandbox",
-  edit: "change a file",
-  read: "read a file",
-  external: "reach outside the project",
-  mcp: "call an MCP tool",
-  tool: "use a tool",
-  capability: "activate a capability",
 }
 
 export function PermissionPrompt(props: Props): JSX.Element {
@@ -53,7 +43,7 @@ export function PermissionPrompt(props: Props): JSX.Element {
       return true
     },
   })
-  const wants = Object.hasOwn(WANTS, action) ? WANTS[action] : `do "${showControls(action)}"`
+  const wants = showControls(describeAction(action))
   const title = (): string => `${props.asker} wants to ${wants}${props.more > 0 ? ` (${props.more} more waiting)` : ""}`
   const unshown = resources.filter((resource) => preview?.kind !== "command" || !preview.text.includes(resource))
   const saved = showControls(save.map((grant) => `${grant.action} ${grant.resource}`).join(", "))

@@ -1,7 +1,6 @@
-import type { QueuedInput, SessionView } from "@tenon/sdk/client"
+import { type QueuedInput, type SessionView, typedAs } from "@tenon/sdk/client"
 import { createMemo, For, type JSX, Show } from "solid-js"
 import { Text } from "../parts/text.tsx"
-import { typedAs } from "../session/submit.ts"
 import { fit } from "../text.ts"
 import { useUi } from "../ui.ts"
 

@@ -1,16 +1,8 @@
 // What becomes of the editor's text: a prompt, or a command of the registry.
-import { type Environment, isEvent } from "@tenon/sdk"
-import { type Choice, type Client, type CommandResult, parseInput, type QueuedInput } from "@tenon/sdk/client"
+import type { Environment } from "@tenon/sdk"
+import { type Choice, type Client, commandIn, finishCommand, type QueuedInput, typedAs } from "@tenon/sdk/client"
 import { imagesIn } from "../editor/images.ts"
 import type { Conversation } from "./conversation.ts"
-
-/** What `!` stands for. */
-export const SHELL_COMMAND = "shell"
-
-export const typedAs = ({ command, text }: Pick<QueuedInput, "command" | "text">): string => {
-  if (command === undefined) return text
-  return command === SHELL_COMMAND ? `!${text}` : `/${command} ${text}`.trimEnd()
-}
 
 export interface Front {
   readonly env: Environment
@@ -30,9 +22,7 @@ export async function submit(
   text: string,
   delivery: QueuedInput["delivery"],
 ): Promise<void> {
-  const shell = /^!\s*\S/.test(text) && { name: SHELL_COMMAND, args: text.slice(1).trim() }
-  // A leading space makes it a prompt, as in `tenon run`.
-  const command = shell || (text.startsWith("/") && parseInput(text))
+  const command = commandIn(text)
   const client = await conversation.client
   if (command) return runCommand(conversation, client, front, command)
   const images = imagesIn(text, { directory: front.localDirectory, env: front.env })
@@ -50,9 +40,7 @@ async function runCommand(
   const choices = given === "" ? await client.session.choices(session, name) : []
   const args = choices.length > 0 ? await front.pick(name, choices) : given
   if (args === undefined) return
-  const { seq } = conversation.family().view
-  const outcome = await client.session.command(session, { name, args })
-  const result = outcome.queued ? await resultOf(client, session, outcome.id, seq) : outcome
+  const result = await finishCommand(client, { id: session, seq: conversation.family().view.seq }, { name, args })
   if (result?.quit) return front.quit()
   if (result?.open !== undefined) {
     await conversation.open(result.open)
@@ -61,21 +49,6 @@ async function runCommand(
   if (result?.draft !== undefined) front.draft(result.draft)
   // A command may have changed the commands, or what the status line shows.
   await conversation.refresh().catch(() => undefined)
-}
-
-/** Nothing if it was withdrawn. */
-async function resultOf(
-  client: Client,
-  session: string,
-  input: string,
-  after: number,
-): Promise<CommandResult | undefined> {
-  for await (const event of client.session.events(session, { after })) {
-    if (!("seq" in event)) continue
-    if (isEvent(event, "command.finished") && event.data.input === input) return event.data
-    if (isEvent(event, "input.withdrawn") && event.data.id === input) break
-  }
-  return undefined
 }
 
 /** Takes queued input back, and gives it as it was typed. */

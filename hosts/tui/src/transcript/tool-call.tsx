@@ -1,6 +1,6 @@
-import type { ToolItem } from "@tenon/sdk/client"
+import { diffCounts, type ToolItem } from "@tenon/sdk/client"
 import { createMemo, type JSX, Match, Show, Switch } from "solid-js"
-import { Diff, diffCounts } from "../parts/diff.tsx"
+import { Diff } from "../parts/diff.tsx"
 import { Gutter } from "../parts/gutter.tsx"
 import { type Run, Text } from "../parts/text.tsx"
 import { fit, plural } from "../text.ts"
