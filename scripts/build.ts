@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { join } from "node:path"
 import { fingerprint } from "./build/fingerprint.ts"
 import { tuiExternals, tuiPlugins } from "./build/tui.ts"
+import { bundlePage } from "./build/web.ts"
 
 const root = join(import.meta.dirname, "..")
 const dist = join(root, "dist")
@@ -32,6 +33,7 @@ if (!existsSync(stampFile) || readFileSync(stampFile, "utf8") !== stamp) {
   mkdirSync(staging, { recursive: true })
   try {
     await bundleCommand(staging)
+    await bundlePage(join(staging, "web"))
     for (const name of readdirSync(staging)) {
       if (statSync(join(staging, name)).isDirectory()) rmSync(join(dist, name), { recursive: true, force: true })
       renameSync(join(staging, name), join(dist, name))

@@ -1,0 +1,117 @@
+import {
+  type AnswerItem,
+  type CommandItem,
+  cleanOutput,
+  describeItem,
+  type Family,
+  type Item,
+  type MarkItem,
+  typedAs,
+  type UserItem,
+} from "@tenon/sdk/client"
+import { type Accessor, createMemo, type JSX, Show } from "solid-js"
+import { Fold } from "../parts/fold.tsx"
+import { Images } from "../parts/images.tsx"
+import { Keyed } from "../parts/keyed.tsx"
+import { Markdown } from "../parts/markdown.tsx"
+import { linkTo } from "../state/router.ts"
+import { plural } from "../text.ts"
+import { StatusDot, ToolCall } from "./tool-call.tsx"
+
+type Views = Family["children"]
+
+const SUBAGENT_ITEMS = 30
+
+function User(props: { item: UserItem }): JSX.Element {
+  const message = (): JSX.Element => (
+    <div class="user">
+      <p class="plain">{props.item.text}</p>
+      <Images images={props.item.images} />
+    </div>
+  )
+  return (
+    <Show when={props.item.source} fallback={message()}>
+      <Fold class="aside" summary={`Added by ${props.item.source}`}>
+        {message()}
+      </Fold>
+    </Show>
+  )
+}
+
+function Thinking(props: { item: AnswerItem }): JSX.Element {
+  return (
+    <Fold class="aside" summary={props.item.streaming ? "Thinking…" : "Thinking"}>
+      <Markdown text={props.item.text} />
+    </Fold>
+  )
+}
+
+function Command(props: { item: CommandItem }): JSX.Element {
+  return (
+    <div class="command-run">
+      <p class="row">
+        <StatusDot status={props.item.status} />
+        <span class="exact">{typedAs({ command: props.item.name, text: props.item.args })}</span>
+      </p>
+      <Show when={props.item.output}>
+        <pre class="output whole">{cleanOutput(props.item.output)}</pre>
+      </Show>
+    </div>
+  )
+}
+
+function Mark(props: { item: MarkItem }): JSX.Element {
+  const said = createMemo(() => describeItem(props.item))
+  const summary = () => props.item.kind === "compaction" && props.item.status === "done" && props.item.text
+  return (
+    <Show when={summary()} fallback={<p class={`mark plain ${said().level}`}>{said().text}</p>}>
+      {(text) => (
+        <Fold class="aside" summary={said().text}>
+          <Markdown text={text()} />
+        </Fold>
+      )}
+    </Show>
+  )
+}
+
+function Subagent(props: { id: string; views: Views }): JSX.Element {
+  const items = createMemo(() => props.views[props.id]?.items ?? [])
+  return (
+    <div class="subagent">
+      <a href={linkTo({ session: props.id })}>
+        Subagent's session
+        {items().length > SUBAGENT_ITEMS && `, with ${plural(items().length - SUBAGENT_ITEMS, "earlier step")}`}
+      </a>
+      <Items items={items().slice(-SUBAGENT_ITEMS)} views={props.views} />
+    </div>
+  )
+}
+
+/** An item keeps its kind for as long as its key, so it is looked at only once. */
+function draw(item: Accessor<Item>, views: Accessor<Views>): JSX.Element {
+  const first = item()
+  const latest = <Kind extends Item>(old: Kind): Kind =>
+    [item()].find((now): now is Kind => now.kind === old.kind) ?? old
+  switch (first.kind) {
+    case "user":
+      return <User item={first} />
+    case "assistant":
+      return <Markdown text={latest(first).text} />
+    case "reasoning":
+      return <Thinking item={latest(first)} />
+    case "command":
+      return <Command item={latest(first)} />
+    case "tool":
+      return <ToolCall item={latest(first)} subagent={(id) => <Subagent id={id} views={views()} />} />
+    default:
+      return <Mark item={latest(first)} />
+  }
+}
+
+export function Items(props: { items: readonly Item[]; views: Views }): JSX.Element {
+  return (
+    <Keyed each={props.items} by={({ kind, key }) => `${kind} ${key}`}>
+      {(item) => draw(item, () => props.views)}
+    </Keyed>
+  )
+}

@@ -1,0 +1,86 @@
+import {
+  cacheHitRate,
+  contextShare,
+  formatCost,
+  formatTokens,
+  type PermissionMode,
+  type SessionView,
+} from "@tenon/sdk/client"
+import { For, type JSX, Show } from "solid-js"
+import { usePage } from "../page.ts"
+import type { Choose } from "../parts/picker.tsx"
+
+const MODES: readonly (readonly [PermissionMode, string])[] = [
+  ["ask", "Ask first"],
+  ["accept-edits", "Accept edits"],
+  ["yes", "Yes to all"],
+]
+
+const percent = (share: number): string => `${Math.round(share * 100)}%`
+
+export function StatusBar(props: { view: SessionView; choose: Choose }): JSX.Element {
+  const { client, directories, fail } = usePage()
+  const { id, directory } = props.view
+  const status = () => directories.of(directory).status
+  const model = (): string | undefined => props.view.model ?? status()?.model?.name
+  const contextWindow = (): number | undefined => props.view.contextWindow ?? status()?.model?.contextWindow
+  const share = (): number => contextShare({ ...props.view, contextWindow: contextWindow() }) ?? 0
+
+  async function chooseModel(): Promise<void> {
+    const models = await client().instance.models({ directory })
+    const choices = models
+      .toSorted((a, b) => Number(a.needs !== undefined) - Number(b.needs !== undefined))
+      .map(({ name, needs }) => ({ value: name, description: name === model() ? "current" : needs }))
+    const chosen = await props.choose("Model", choices)
+    if (chosen !== undefined) await client().session.update(id, { model: chosen })
+  }
+
+  function setMode(select: HTMLSelectElement): void {
+    const mode = MODES[select.selectedIndex]?.[0] ?? "ask"
+    client()
+      .session.setMode(id, { mode })
+      .catch((error) => {
+        select.value = props.view.mode
+        fail(error)
+      })
+  }
+
+  return (
+    <div class="row status-bar">
+      <button type="button" class="quiet clip" title="Change the model" onClick={() => chooseModel().catch(fail)}>
+        <span class="unseen">Model: </span>
+        {[model() ?? "Default model", props.view.effort].filter(Boolean).join(" · ")}
+      </button>
+      <select
+        aria-label="Permission mode"
+        class={`mode-${props.view.mode}`}
+        onChange={(event) => setMode(event.currentTarget)}
+      >
+        <For each={MODES}>
+          {([mode, label]) => (
+            <option value={mode} selected={mode === props.view.mode}>
+              {label}
+            </option>
+          )}
+        </For>
+      </select>
+      <Show when={status()?.sandbox.active === false}>
+        <span class="warning" title={status()?.sandbox.reason}>
+          No sandbox
+        </span>
+      </Show>
+      <span class="row usage">
+        <Show when={contextWindow()}>
+          {(size) => (
+            <span class="row" title={`${props.view.contextTokens} tokens of context`}>
+              <meter aria-label="Context used" value={share()} low={0.8} high={0.95} optimum={0} />
+              {percent(share())} of {formatTokens(size())}
+            </span>
+          )}
+        </Show>
+        <Show when={cacheHitRate(props.view)}>{(rate) => <span class="wide-only">{percent(rate())} cached</span>}</Show>
+        <Show when={props.view.cost}>{(cost) => <span title="Cost so far">{formatCost(cost())}</span>}</Show>
+      </span>
+    </div>
+  )
+}

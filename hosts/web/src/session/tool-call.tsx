@@ -1,0 +1,70 @@
+import { cleanOutput, diffCounts, type ToolItem, type ToolStatus } from "@tenon/sdk/client"
+import { createMemo, type JSX, Show } from "solid-js"
+import { Diff } from "../parts/diff.tsx"
+import { Fold } from "../parts/fold.tsx"
+import { Images } from "../parts/images.tsx"
+import { Visible } from "../parts/visible.tsx"
+
+const DIFF_LINES = 24
+const LIVE_LINES = 12
+const WORDS: Partial<Record<ToolStatus, string>> = { waiting: "waits for you", error: "failed", stopped: "stopped" }
+
+export function StatusDot(props: { status: ToolStatus }): JSX.Element {
+  return <span class={`dot ${props.status}`} role="img" aria-label={props.status} />
+}
+
+/** Nothing if the summary says it all. */
+function argumentsOf({ args, summary }: ToolItem): string {
+  const fields = Object.entries(args)
+  if (fields.length === 1 && fields[0]?.[1] === summary) return summary.length > 30 ? summary : ""
+  return fields
+    .map(([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("\n")
+}
+
+export function ToolCall(props: { item: ToolItem; subagent: (id: string) => JSX.Element }): JSX.Element {
+  const item = createMemo(() => props.item)
+  const counts = createMemo(() => (item().diff ? diffCounts(item().diff ?? "") : undefined))
+  const running = (): boolean => item().status === "running"
+  const worthOpening = (): boolean =>
+    Boolean(item().diff || (running() && (item().output || item().child)) || item().status === "error")
+  const output = (): string => {
+    const text = cleanOutput(item().output)
+    return running() ? text.split("\n").slice(-LIVE_LINES).join("\n") : text
+  }
+  const summary = (
+    <>
+      <StatusDot status={item().status} />
+      <strong>{item().name}</strong>
+      <span class="grow clip summary">
+        <Visible text={item().summary} />
+      </span>
+      <Show when={counts()} fallback={<small class="muted">{WORDS[item().status]}</small>}>
+        {(lines) => (
+          <small>
+            <span class="good">+{lines().added}</span> <span class="error">−{lines().removed}</span>
+          </small>
+        )}
+      </Show>
+    </>
+  )
+  return (
+    <Fold class="tool" summary={summary} open={worthOpening()}>
+      <Show when={item().diff}>{(diff) => <Diff diff={diff()} most={DIFF_LINES} />}</Show>
+      <Show when={item().child} keyed>
+        {(id) => props.subagent(id)}
+      </Show>
+      <Show when={!item().diff && !item().child && argumentsOf(item())}>
+        {(text) => (
+          <pre class="output muted">
+            <Visible text={text()} />
+          </pre>
+        )}
+      </Show>
+      <Show when={!item().diff && (!item().child || item().status === "error") && output()}>
+        {(text) => <pre class="output">{text()}</pre>}
+      </Show>
+      <Images images={item().images} />
+    </Fold>
+  )
+}
