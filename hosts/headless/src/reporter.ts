@@ -4,6 +4,7 @@ import {
   type AgentEvent,
   isKnownEvent,
   isLiveEvent,
+  type KnownEvent,
   type LiveEvent,
   messageOf,
   stripControls,
@@ -40,6 +41,12 @@ export class Reporter {
   constructor(format: Format, stop: () => void) {
     this.#format = format
     this.#stop = stop
+  }
+
+  /** Takes in the last answer of an earlier process, whose turn is about to go on. */
+  recall(answer: KnownEvent<"assistant.message">): void {
+    this.progress.noteCalls(answer)
+    this.#answer = textOf(answer.data.content)
   }
 
   readonly listener = (event: AgentEvent): void => {

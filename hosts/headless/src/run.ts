@@ -89,7 +89,7 @@ async function work(
 
   if (options.reply || text === "") {
     const answer = (await session.events()).findLast((event) => isEvent(event, "assistant.message"))
-    if (answer) reporter.progress.noteCalls(answer)
+    if (answer) reporter.recall(answer)
     await session.resume(options.reply)
     if (!reporter.ending) throw new TenonError("invalid", `Session ${id} has no unfinished turn. Give a prompt.`)
     if (text === "" || reporter.ending.reason !== "done") return conclude(host, id, reporter)

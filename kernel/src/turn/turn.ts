@@ -67,7 +67,10 @@ async function rounds(frame: SessionFrame, first: Input | undefined, said: { tex
     if (first) await deliver(frame, first)
   }
 
-  let due = first !== undefined || log.state.groups.at(-1)?.messages.at(-1)?.role !== "assistant"
+  const last = log.state.groups.at(-1)?.messages.at(-1)
+  // The process may have died with the answer stored, and only the turn's end still to write.
+  if (!first && last?.role === "assistant") said.text = textOf(last.content)
+  let due = first !== undefined || (last !== undefined && last.role !== "assistant")
   let [cut, pauses] = [0, 0]
   for (let round = 0; ; round++) {
     signal.throwIfAborted()
