@@ -50,3 +50,12 @@ test("an answer that was stored just before a crash is the resumed turn's answer
   expect(resultsOf(model.requests[2])).toEqual(["The helper's answer."])
   expect(await (await open()).resume()).toEqual({ reason: "done", text: "The answer." })
 })
+
+test("a call that the user rejected just before a crash stays rejected, even with --yes", async () => {
+  const { open, model, runs } = setUp([call("mark"), "Fine."])
+  await (await open()).run("go")
+  await (await open(diesAt("tool.finished"))).resume({ reply: "reject", message: "Not that." })
+  await (await open(undefined, { yes: true })).resume()
+  expect(runs).toEqual([])
+  expect(resultsOf(model.requests[1])).toEqual([expect.stringContaining("Not that.")])
+})

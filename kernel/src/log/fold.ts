@@ -89,8 +89,10 @@ function applyBookkeeping(state: SessionState, { type, data }: KnownEvent): void
     case "permission.replied": {
       const request = state.requests.get(data.id)
       state.requests.delete(data.id)
-      if (request?.callId === undefined || data.reply === "reject") break
-      state.round?.calls.get(request.callId)?.approved.add(approvalKey(request))
+      const open = state.round?.calls.get(request?.callId ?? "")
+      if (!request || !open) break
+      if (data.reply !== "reject") open.approved.add(approvalKey(request))
+      else if (data.cause === "user" && !open.started) open.rejected = { request, message: data.message }
       break
     }
     case "question.asked":

@@ -19,6 +19,8 @@ export interface OpenCall {
   child?: string
   /** What the user allowed for it, so that a call that needs two approvals can be parked twice. */
   readonly approved: Set<string>
+  /** The user's no, which must hold even if the call's result was never stored. */
+  rejected?: { readonly request: PermissionRequest; readonly message?: string }
 }
 
 /** An answer that still lacks results. It joins the history once it has them all. */

@@ -52,6 +52,9 @@ const denied = (query: PermissionQuery, why: string): TenonError =>
 /** Resolves once every access is allowed. Nobody is asked if any is denied. Only a call that has not started may park. */
 export async function authorize(frame: SessionFrame, accesses: readonly Access[], mayPark: boolean): Promise<void> {
   const { log, instance, call } = frame
+  const open = mayPark && call ? log.state.round?.calls.get(call.id) : undefined
+  if (open?.rejected)
+    throw denied(open.rejected.request, rejection(open.rejected.request, "user", open.rejected.message))
   const decideOrThrow = async (access: Access): Promise<Decision> => {
     const decision = await decide(frame, access)
     if (decision.effect === "deny") throw denied(queryOf(access), decision.reason ?? "a rule denies it.")
@@ -63,7 +66,7 @@ export async function authorize(frame: SessionFrame, accesses: readonly Access[]
     const key = approvalKey(queryOf(access))
     const logged =
       call && [...log.state.requests.values()].find((old) => old.callId === call.id && approvalKey(old) === key)
-    const approved = mayPark && call && log.state.round?.calls.get(call.id)?.approved.has(key)
+    const approved = open?.approved.has(key)
     const answered = logged && instance.core.replies.has(logged.id)
     if (!answered && (decision.effect === "allow" || approved)) continue
     const fresh = await makeRequest(frame, access, decision)
