@@ -59,3 +59,12 @@ test("a call that the user rejected just before a crash stays rejected, even wit
   expect(runs).toEqual([])
   expect(resultsOf(model.requests[1])).toEqual([expect.stringContaining("Not that.")])
 })
+
+test("a command that a dead process had queued is dropped, with a notice", async () => {
+  const { open, runs } = setUp([])
+  await (await open(diesAt("command.started"))).command("wipe")
+  const session = await open()
+  await session.command("wipe")
+  expect(runs).toEqual(["wipe"])
+  expect(dataOf(await session.events(), "notice")).toMatchObject([{ message: expect.stringContaining("/wipe") }])
+})

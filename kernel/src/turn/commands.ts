@@ -38,13 +38,18 @@ export async function submitCommand(frame: SessionFrame, given: string, args: st
   }
   // Going through the runner keeps it in order with prompts, and lets an interrupt reach it.
   const outcome = Promise.withResolvers<CommandResult>()
-  const stop = instance.core.subscribe((event) => {
+  instance.core.awaitedCommands.add(id)
+  const unsubscribe = instance.core.subscribe((event) => {
     if (event.session !== log.id) return
     if (isEvent(event, "command.finished") && event.data.input === id) {
       const { input: _input, name: _name, ...result } = event.data
       outcome.resolve(result)
     }
   })
+  const stop = (): void => {
+    unsubscribe()
+    instance.core.awaitedCommands.delete(id)
+  }
   try {
     await log.append("input.queued", {
       id,
@@ -62,6 +67,14 @@ export async function submitCommand(frame: SessionFrame, given: string, args: st
     throw error
   }
   return { id, queued: busy, result: outcome.promise.finally(stop) }
+}
+
+/** One that a crash left in the queue is dropped: run days later, or again beside its repeat, /undo would do harm. */
+export async function takeCommand(frame: SessionFrame, id: string, name: string, args: string): Promise<void> {
+  if (frame.instance.core.awaitedCommands.has(id)) return void (await runCommand(frame, { id, name, args }))
+  await frame.log.append("input.withdrawn", { id })
+  const message = `/${name} was still queued when the session stopped, and was not run.`
+  await frame.log.append("notice", { level: "warning", message })
 }
 
 export async function runCommand(

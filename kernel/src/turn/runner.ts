@@ -5,7 +5,7 @@ import { profileOf, type SessionFrame } from "../services/context.ts"
 import { modelName, resolveModel } from "../services/models.ts"
 import { childController } from "../signals.ts"
 import { newId } from "../text.ts"
-import { runCommand } from "./commands.ts"
+import { takeCommand } from "./commands.ts"
 import { tellDiagnostics } from "./configure.ts"
 import { runTurn } from "./turn.ts"
 
@@ -127,7 +127,7 @@ export class Runner {
       this.#wanted = undefined
       const input = log.state.queue.find(({ command }) => turns || command !== undefined)
       if (input?.command !== undefined) {
-        await runCommand({ ...frame, safePoint: "idle" }, { id: input.id, name: input.command, args: input.text })
+        await takeCommand({ ...frame, safePoint: "idle" }, input.id, input.command, input.text)
         await tellDiagnostics(frame)
         await log.flush()
         continue

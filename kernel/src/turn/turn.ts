@@ -7,7 +7,7 @@ import { makeSessionContext, type SessionFrame } from "../services/context.ts"
 import { abortable, haltOf } from "../signals.ts"
 import { redact } from "../text.ts"
 import { nextAnswer } from "./answer.ts"
-import { runCommand } from "./commands.ts"
+import { takeCommand } from "./commands.ts"
 import { configure, tellDiagnostics } from "./configure.ts"
 import { abandonRound, settleCalls } from "./tool-calls.ts"
 
@@ -103,7 +103,7 @@ async function takeSteering(frame: SessionFrame): Promise<boolean> {
     const input = frame.log.state.queue.find(({ delivery }) => delivery === "steer")
     if (!input) return delivered
     if (input.command === undefined) delivered = (await deliver(frame, input)) || delivered
-    else await runCommand({ ...frame, safePoint: "round" }, { id: input.id, name: input.command, args: input.text })
+    else await takeCommand({ ...frame, safePoint: "round" }, input.id, input.command, input.text)
   }
 }
 
