@@ -68,3 +68,11 @@ test("a command that a dead process had queued is dropped, with a notice", async
   expect(runs).toEqual(["wipe"])
   expect(dataOf(await session.events(), "notice")).toMatchObject([{ message: expect.stringContaining("/wipe") }])
 })
+
+test("a subagent's cost is counted once, though its call is resumed", async () => {
+  const { open } = setUp([call("delegate"), "Helped.", "Done."])
+  await (await open(diesAt("tool.finished"))).run("go")
+  const session = await open()
+  await session.resume()
+  expect(dataOf(await session.events(), "usage.recorded")).toHaveLength(1)
+})

@@ -141,6 +141,9 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       if (open && type === "session.spawned") open.child = data.session
       break
     }
+    case "usage.recorded":
+      for (const open of state.round?.calls.values() ?? []) if (open.child === data.source) open.billed = data.source
+      break
     case "tool.finished":
       for (const path of data.files?.read ?? []) touch(state.files.read, path)
       for (const path of data.files?.modified ?? []) touch(state.files.modified, path)

@@ -17,6 +17,8 @@ export interface OpenCall {
   result?: ToolMessage
   /** The child session that it spawned. */
   child?: string
+  /** The child whose usage has been added to this session's. */
+  billed?: string
   /** What the user allowed for it, so that a call that needs two approvals can be parked twice. */
   readonly approved: Set<string>
   /** The user's no, which must hold even if the call's result was never stored. */

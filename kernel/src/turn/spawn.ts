@@ -31,7 +31,8 @@ export async function spawn(frame: SessionFrame, prompt: string): ReturnType<Ses
       if (open) spawnedHere.delete(open)
       throw signal.aborted ? haltOf(signal) : new Halt("parked")
     }
-    await parent.append("usage.recorded", { source: id, usage: log.state.usage, cost: log.state.cost })
+    if (open?.billed !== id)
+      await parent.append("usage.recorded", { source: id, usage: log.state.usage, cost: log.state.cost })
     signal.throwIfAborted()
     return { ...outcome, session: id }
   })
