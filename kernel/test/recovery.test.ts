@@ -76,3 +76,15 @@ test("a subagent's cost is counted once, though its call is resumed", async () =
   await session.resume()
   expect(dataOf(await session.events(), "usage.recorded")).toHaveLength(1)
 })
+
+test.each(["user.message", "assistant.message"])(
+  "a turn stops if %s cannot be stored, and resumes later",
+  async (type) => {
+    const { open } = setUp(() => "Done.")
+    let refusals = 0
+    const full = await open((event) => event.type === type && ++refusals < 5)
+    expect(await full.run("go")).toMatchObject({ reason: "failed", error: { code: "storage" } })
+    expect(refusals).toBe(1)
+    expect(await (await open()).resume()).toEqual({ reason: "done", text: "Done." })
+  },
+)

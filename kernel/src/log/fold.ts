@@ -120,7 +120,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
       state.failures.thisTurn = false
       break
     case "turn.finished":
-      state.unfinished = state.round !== undefined
+      state.unfinished = state.round !== undefined || data.error?.code === "storage"
       break
     case "user.message":
       addUserMessage(state, seq, data.content, data.source)

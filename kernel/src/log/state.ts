@@ -79,7 +79,7 @@ export class SessionState {
 
   queue: EventData<"input.queued">[] = []
   readonly inputKeys = new Map<string, string>()
-  /** The last turn did not come to an end: it was parked, or its process died. */
+  /** The last turn did not come to an end: it was parked, its disk was full, or its process died. */
   unfinished = false
   readonly requests = new Map<string, PermissionRequest>()
   readonly questions = new Map<string, QuestionRequest>()

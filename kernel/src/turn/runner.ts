@@ -135,8 +135,8 @@ export class Runner {
       if (!input && !resuming) return
       resuming = false
       this.#outcome = await runTurn(frame, input)
-      // With calls still open, the next prompt would meet the same obstacle.
-      if (log.state.round && !signal.aborted) {
+      // With calls still open or a full disk, the next prompt would meet the same obstacle.
+      if (log.state.unfinished && !signal.aborted) {
         this.#wanted = undefined
         return
       }
