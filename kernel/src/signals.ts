@@ -16,9 +16,13 @@ export function abortable<T>(work: Promise<T>, signal: AbortSignal, graceMs = 0)
   })
 }
 
+/** A delay that does not fit 32 bits would make the timer fire at once. */
+export const startTimer = (ms: number, fire: () => void): ReturnType<typeof setTimeout> =>
+  setTimeout(fire, Math.min(ms, 2 ** 31 - 1))
+
 export async function sleep(ms: number, signal: AbortSignal): Promise<void> {
   const { promise, resolve } = Promise.withResolvers<void>()
-  const timer = setTimeout(resolve, ms)
+  const timer = startTimer(ms, resolve)
   await abortable(promise, signal).finally(() => clearTimeout(timer))
 }
 

@@ -234,3 +234,9 @@ describe("permission", () => {
     expect(resultsOf(model.requests[1])).toEqual(["ran"])
   })
 })
+
+test("a time limit of years is not taken for none at all", async () => {
+  const slow = () => ({ text: "Done.", until: new Promise((resolve) => setTimeout(resolve, 20)) })
+  const { session } = await start([slow], [], { retry: { attempts: 1, idleSeconds: 999_999_999 } })
+  expect(await session.run("go")).toEqual({ reason: "done", text: "Done." })
+})

@@ -7,7 +7,7 @@ import { messageTokens, summaryMessage, sumTokens } from "../log/history.ts"
 import { buildRequest, contextTokens, prefixOf } from "../log/request.ts"
 import type { SessionState } from "../log/state.ts"
 import { makeSessionContext, type SessionFrame } from "../services/context.ts"
-import { abortable, childController, haltOf } from "../signals.ts"
+import { abortable, childController, haltOf, startTimer } from "../signals.ts"
 import { estimateTokens, redact } from "../text.ts"
 import { budgetOf, fixedCost } from "./budget.ts"
 import { isPrompt, planCut } from "./cut.ts"
@@ -141,7 +141,7 @@ async function runWatched(
   const expire = (): void => {
     if (calls === 0) controller.abort(new Error(`it gave no answer in ${seconds} s (compaction.timeoutSeconds).`))
   }
-  const timer = setTimeout(expire, seconds * 1000)
+  const timer = startTimer(seconds * 1000, expire)
   const context = makeSessionContext({ ...frame, signal: controller.signal, safePoint: undefined }, plugin)
   const complete: SessionContext["session"]["complete"] = (request) => {
     calls += 1

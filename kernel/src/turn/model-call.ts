@@ -5,7 +5,7 @@ import { blame, ModelError } from "../errors.ts"
 import { checkRequest } from "../log/request.ts"
 import { makeContext, type SessionFrame } from "../services/context.ts"
 import { costOf, modelName, type ResolvedModel, resolveModel } from "../services/models.ts"
-import { abortable, childController, sleep } from "../signals.ts"
+import { abortable, childController, sleep, startTimer } from "../signals.ts"
 import { redact } from "../text.ts"
 
 const RETRY = { attempts: 5, firstWaitMs: 500, maxWaitSeconds: 60, idleSeconds: 300 }
@@ -59,7 +59,7 @@ async function streamOnce(
   const { signal } = controller
   const stalled = (): void =>
     controller.abort(new ModelError("transient", `The model sent nothing for ${idleSeconds} s.`))
-  const timer = setTimeout(stalled, idleSeconds * 1000)
+  const timer = startTimer(idleSeconds * 1000, stalled)
   const consume = async (): Promise<ModelAnswer> => {
     let answer: ModelAnswer | undefined
     for await (const event of provider.stream(request, makeContext({ ...frame, signal }, plugin))) {
