@@ -1,0 +1,67 @@
+// A scratch project and home, and the built command in them.
+import { type ChildProcess, spawn } from "node:child_process"
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { join } from "node:path"
+import type { Environment, StoredEvent } from "@tenon/sdk"
+import { checkClear } from "./harness.ts"
+
+const TENON = join(import.meta.dirname, "../../../bin/tenon")
+
+export interface Place extends Disposable {
+  readonly directory: string
+  readonly home: string
+  readonly temporary: string
+  readonly env: Environment
+}
+
+export function makePlace(): Place {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "tenon-faults-")))
+  const [directory, home, temporary] = [join(root, "project"), join(root, "home"), join(root, "tmp")]
+  for (const folder of [directory, home, temporary]) mkdirSync(folder)
+  const env = { PATH: process.env.PATH, HOME: home, TENON_HOME: home, TMPDIR: temporary }
+  const remove = (): void => rmSync(root, { recursive: true, force: true, maxRetries: 3 })
+  return { directory, home, temporary, env, [Symbol.dispose]: remove }
+}
+
+export interface Exit {
+  /** `null` if it was killed. */
+  readonly code: number | null
+  readonly stdout: string
+  readonly stderr: string
+}
+
+/** `watch` gets the process when it has started, and again with each whole line of its stdout. */
+export async function tenon(
+  { directory, env }: Pick<Place, "directory" | "env">,
+  args: readonly string[],
+  watch?: (child: ChildProcess, lines: number) => void,
+): Promise<Exit> {
+  const child = spawn(TENON, args, { cwd: directory, env, stdio: ["ignore", "pipe", "pipe"], timeout: 60_000 })
+  let [stdout, stderr, lines] = ["", "", 0]
+  watch?.(child, lines)
+  child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    stdout += text
+    for (const _ of text.matchAll(/\n/g)) watch?.(child, ++lines)
+  })
+  child.stderr.setEncoding("utf8").on("data", (text: string) => {
+    stderr += text
+  })
+  const code = await new Promise<number | null>((resolve, reject) => child.on("error", reject).on("close", resolve))
+  checkClear(stderr)
+  return { code, stdout, stderr }
+}
+
+/** A last line with no line end was cut, and is left out. */
+export const eventsIn = (text: string): StoredEvent[] =>
+  text
+    .split("\n")
+    .slice(0, -1)
+    .map((line) => JSON.parse(line))
+
+/** Read without the product's reader, which is under test. */
+export function storedEvents({ home }: Place): StoredEvent[] {
+  const folder = join(home, "sessions")
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".jsonl")) : []
+  return names.flatMap((name) => eventsIn(readFileSync(join(folder, name), "utf8")))
+}
