@@ -45,6 +45,21 @@ describe("the trigger", () => {
     expect(model.requests.map(({ messages }) => messages[0].source)).toEqual([undefined, undefined, "compaction"])
   })
 
+  test("believes a small usage only while the text can fit the window", async () => {
+    const usage = { input: 100, output: 1 }
+    for (const [text, rounds, compacts] of [
+      ["x".repeat(2000), 12, false],
+      ["я".repeat(2000), 12, false],
+      ["x".repeat(2000), 20, true],
+    ]) {
+      const script = [...times(rounds, { text, ...call("emit", { size: 1 }), usage }), "done"]
+      const { model, session, inputs } = await start(script, { contextWindow: 8000 })
+      await session.run("go")
+      expect(inputs.length > 0).toBe(compacts)
+      for (const request of model.requests) expect(textsOf(request).join("").length).toBeLessThan(8000 * 4)
+    }
+  })
+
   test("keeps about 20,000 tokens, or what is configured", async () => {
     for (const [compaction, keep] of [
       [{}, 20_000],

@@ -39,15 +39,40 @@ export function estimatedTokens(state: SessionState): number {
   return prompt + instructions + tools + summary + state.historyTokens
 }
 
-/** The last reported usage, plus an estimate for what came since. */
-export const contextTokens = (state: SessionState): number => Math.max(0, estimatedTokens(state) + state.drift)
+/**
+ * The last reported usage, plus an estimate for what came since. Some servers cut a prompt that is too long and
+ * count only the rest, so a report is not believed once the text alone is larger than the window.
+ */
+export function contextTokens(state: SessionState): number {
+  const estimated = estimatedTokens(state)
+  const counted = Math.max(0, estimated + state.drift)
+  const window = state.config?.contextWindow ?? Number.POSITIVE_INFINITY
+  return estimated > window && leastTokens(state) > window ? Math.max(counted, estimated) : counted
+}
+
+/** Four characters a token in every script, and nothing for images: the usual estimate is high for both. */
+function leastTokens(state: SessionState): number {
+  const { system, tokens } = prefixOf(state)
+  let characters = system.length
+  for (const { content } of messagesOf(state)) {
+    for (const part of content) {
+      if (part.type === "text") characters += part.text.length
+      else if (part.type === "tool_call") characters += part.arguments.length
+    }
+  }
+  return tokens.tools + characters / 4
+}
+
+function messagesOf({ summary, groups }: SessionState): Message[] {
+  const messages: Message[] = summary ? [summary] : []
+  for (const group of groups) messages.push(...group.messages)
+  return messages
+}
 
 export function buildRequest(state: SessionState): ModelRequest {
   const { config } = state
   if (!config) throw new TenonError("internal", `Session ${state.id} has no configured request.`)
   const { system, tools } = prefixOf(state)
-  const messages: Message[] = state.summary ? [state.summary] : []
-  for (const group of state.groups) messages.push(...group.messages)
   // The margin covers the error of the estimate.
   const room = Math.floor((config.contextWindow - contextTokens(state)) * 0.9)
   return {
@@ -56,7 +81,7 @@ export function buildRequest(state: SessionState): ModelRequest {
     effort: config.effort,
     system,
     tools,
-    messages,
+    messages: messagesOf(state),
     maxOutputTokens: Math.min(config.maxOutputTokens, Math.max(LEAST_OUTPUT_TOKENS, room)),
     prefixChanged: state.prefixChanged,
   }
