@@ -21,8 +21,8 @@ export interface RunOptions {
   readonly flags: Flags
 }
 
-/** All that a command such as /help leaves in a log. */
-const TRACES_OF_A_COMMAND = /^(session\.created|input\.queued|command\..*|notice)$/
+/** All that a command such as /help or /context leaves in a log. */
+const TRACES_OF_A_COMMAND = /^(session\.created|input\.queued|command\..*|context\.loaded|request\.configured|notice)$/
 
 export async function runHeadless(options: RunOptions): Promise<number> {
   // What a plugin logs must not mix with the answer.

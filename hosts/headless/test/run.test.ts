@@ -156,6 +156,7 @@ test("a slash command runs and leaves no empty session, but a path starts a prom
   expect((await run(["/help"])).stdout).toContain("/compact [focus]")
   expect(await run(["/compcat"])).toMatchObject({ code: 2, stderr: expect.stringContaining("/compact") })
   expect(await run(["/effort", "huge"])).toMatchObject({ code: 1, stdout: "" })
+  for (const command of ["/context", "/compact"]) await run([command])
   expect(logsOf(ws)).toEqual([])
   for (const prompt of ["/src/app.ts is broken", "/tmp is full"]) {
     await run([prompt])
