@@ -41,6 +41,15 @@ describe("a turn", () => {
     ])
   })
 
+  test("takes null for an optional argument as absent, unless the tool accepts null", async () => {
+    const parameters = z.object({ text: z.string(), limit: z.number().optional(), owner: z.string().nullish() })
+    const calls = ["a", null].map((text) => ({ name: "echo", input: { text, limit: null, owner: null } }))
+    const echo = tool("echo", (args) => JSON.stringify(args), { parameters })
+    const { model, session } = await start([{ calls }, "ok"], [allowAll, tools(echo)])
+    await session.run("go")
+    expect(resultsOf(model.requests[1])).toEqual(['{"text":"a","owner":null}', expect.stringMatching(/Bad.*text/)])
+  })
+
   test("runs read-only calls side by side, keeps call order, and runs the others alone", async () => {
     const secondRan = Promise.withResolvers()
     const order = []

@@ -1,4 +1,5 @@
 // All that comes before a tool may start: find it, validate, run the hooks, ask the policy.
+import * as Predicate from "effect/Predicate"
 import type { Owned } from "../compose/catalog.ts"
 import { describeIssues } from "../compose/stack.ts"
 import type { ToolContext } from "../contracts/context.ts"
@@ -76,6 +77,13 @@ function parseArguments({ name, arguments: json }: ToolCall): unknown {
 async function validate(tool: Tool, args: unknown): Promise<unknown> {
   const result = await tool.parameters["~standard"].validate(args)
   if (!result.issues) return result.value
+  // Many models write null for an optional argument that they mean to leave out.
+  if (Predicate.isObject(args) && Object.values(args).includes(null)) {
+    const refused = new Set(result.issues.map(({ path: [step] = [] }) => (typeof step === "object" ? step.key : step)))
+    const given = Object.entries(args).filter(([key, value]) => value !== null || !refused.has(key))
+    const retried = await tool.parameters["~standard"].validate(Object.fromEntries(given))
+    if (!retried.issues) return retried.value
+  }
   throw new TenonError(
     "invalid",
     `Bad arguments for ${tool.name}: ${describeIssues(result.issues)}. Fix them and call it again.`,
