@@ -198,3 +198,9 @@ test("the demo really fixes the test, and leaves the user's folders alone", asyn
     [],
   ])
 })
+
+test("a session keeps the window that it was given for a model whose own is not known", async () => {
+  const { run } = await setUp(() => "ok")
+  await run(["--model", "compatible/local", "--context-window", "8000", "go"])
+  expect((await run(["--continue", "/context"])).stdout).toContain("of 8,000 tokens")
+})

@@ -27,6 +27,7 @@ export async function configure(frame: SessionFrame): Promise<void> {
   const profile = profileOf(frame)
   const roster = await rosterOf(frame)
   const guidance = [...new Set(roster.flatMap((tool) => (tool.guidance ? [`- ${tool.guidance}`] : [])))].join("\n")
+  const { config: logged, sectionsStale } = log.state
   const wanted: Omit<Configured, "sections"> = {
     model: info.name,
     effort: log.state.settings.effort ?? instance.config.effort,
@@ -37,13 +38,13 @@ export async function configure(frame: SessionFrame): Promise<void> {
     tools: roster.map(toolSpec),
     capabilities: profile.capabilities !== false,
     deferredTools: info.deferredTools === true,
-    contextWindow: info.contextWindow,
+    // What the session was once told of its model beats a guess.
+    contextWindow: info.guessed && logged?.model === info.name ? logged.contextWindow : info.contextWindow,
     maxOutputTokens: Math.min(
       info.maxOutputTokens,
       instance.config.models?.[info.name]?.maxOutputTokens ?? MOST_OUTPUT_TOKENS,
     ),
   }
-  const { config: logged, sectionsStale } = log.state
   const { sections, ...current } = logged ?? { sections: [] }
   if (sectionsStale || JSON.stringify(current) !== JSON.stringify(wanted)) {
     const samePrompt = logged?.prompt === wanted.prompt && JSON.stringify(logged.tools) === JSON.stringify(wanted.tools)
