@@ -85,3 +85,13 @@ test("sessions are listed, shown, exported, forked and deleted with no instance 
   await sessions("delete", id)
   expect((await sessions("--all")).trim().split("\n")).toEqual([expect.stringContaining(fork)])
 })
+
+test("doctor accepts a pinned skill that is hidden from the model, and names a pin that is not there", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, {
+    "skills/deploy/SKILL.md": "---\nname: deploy\ndescription: Deploys.\ndisable-model-invocation: true\n---\nShip it.",
+    "config.json": JSON.stringify({ pin: ["skill:deploy", "skill:gone"] }),
+  })
+  const { stdout } = await runTenon(ws, ["doctor"])
+  expect(stdout.match(/The pin "\S+"/g)).toEqual(['The pin "skill:gone"'])
+})

@@ -67,8 +67,8 @@ export interface Permissions extends Inbox<PermissionRequest, PermissionReply> {
 }
 
 export interface Capabilities {
-  /** What the profile and the policy do not deny. */
-  list(options?: { readonly wait?: boolean }): Promise<readonly CapabilityEntry[]>
+  /** What the profile and the policy do not deny. `userOnly` adds what is hidden from the model alone. */
+  list(options?: { readonly wait?: boolean; readonly userOnly?: boolean }): Promise<readonly CapabilityEntry[]>
   /** Entries that are named exactly come first, whatever the limit. */
   search(query: string, limit: number): Promise<readonly (CapabilityEntry & { readonly score: number })[]>
   /** Needs a session. The content reaches the model by itself, with this call's result if there is one. */

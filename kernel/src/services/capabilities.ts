@@ -24,6 +24,8 @@ export interface Shelf {
 interface View {
   readonly visible: ReadonlyMap<string, CapabilityEntry>
   readonly entries: readonly CapabilityEntry[]
+  /** Not denied, but not for the model either. */
+  readonly userOnly: readonly CapabilityEntry[]
   searcher?: Promise<Searcher>
   exact?: (query: string) => readonly CapabilityEntry[]
 }
@@ -104,10 +106,13 @@ async function viewOf(frame: Frame, wait: boolean): Promise<View> {
   const sift = async (): Promise<View> => {
     const hidden = screen({ ...frame, signal: frame.instance.signal })
     const visible = new Map<string, CapabilityEntry>()
+    const userOnly: CapabilityEntry[] = []
     for (const [id, entry] of shelf.all) {
-      if (!entry.userOnly && (await hidden(entry)) === undefined) visible.set(id, entry)
+      if ((await hidden(entry)) !== undefined) continue
+      if (entry.userOnly) userOnly.push(entry)
+      else visible.set(id, entry)
     }
-    return { visible, entries: [...visible.values()] }
+    return { visible, entries: [...visible.values()], userOnly }
   }
   shelf.view ??= sift()
   return abortable(shelf.view, frame.signal)
@@ -249,7 +254,10 @@ function checkRoom(frame: SessionFrame, id: string, content: string): void {
 
 export function capabilitiesOf(frame: Frame): Capabilities {
   return {
-    list: async (options) => (await viewOf(frame, options?.wait ?? false)).entries,
+    async list({ wait = false, userOnly = false } = {}) {
+      const view = await viewOf(frame, wait)
+      return userOnly ? [...view.entries, ...view.userOnly] : view.entries
+    },
     search: (query, limit) => search(frame, query, limit),
     activate: (id) => activate(frame, id),
     async read(request) {

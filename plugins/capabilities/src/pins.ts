@@ -25,12 +25,12 @@ export async function activatePins(context: SessionContext): Promise<void> {
 export async function checkPins(context: Context): Promise<Diagnostic[]> {
   const { pin: pins = [] } = context.config
   if (pins.length === 0 || context.profile.capabilities === false) return []
-  const ids = new Set((await context.capabilities.list({ wait: true })).map(({ id }) => id))
+  const ids = new Set((await context.capabilities.list({ wait: true, userOnly: true })).map(({ id }) => id))
   const problems: Diagnostic[] = []
   for (const pin of pins) {
     try {
       if (!ids.has(await resolveId(pin, context))) {
-        problems.push({ ...badPin(pin, ""), message: `The pin "${pin}" is not among what the model can find.` })
+        problems.push({ ...badPin(pin, ""), message: `The pin "${pin}" names nothing that is there and allowed.` })
       }
     } catch (error) {
       problems.push(badPin(pin, error))
