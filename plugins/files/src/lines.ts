@@ -51,7 +51,8 @@ export async function readPage(chunks: AsyncIterable<Buffer>, request: PageReque
   const takeLine = (): boolean => {
     const cut = length - longestLine
     const text = decodeLine(kept.subarray(0, length), cut > 0)
-    const line = `${number}\t${text}${cut > 0 ? ` [line cut: ${cut} more bytes]` : ""}`
+    const remedy = longestLine < budget ? "; limit 1 shows more" : ""
+    const line = `${number}\t${text}${cut > 0 ? ` [line cut: ${cut} more bytes${remedy}]` : ""}`
     used += line.length + 1
     if (used > budget && lines.length > 0) return false
     lines.push(line)

@@ -44,7 +44,9 @@ test("following the offsets gives every line once, within the limit", async () =
 
 test("L3: a very long line is cut between characters", async () => {
   const { use } = await start({ a: `x${"😀".repeat(100_000)}\nnext` })
-  expect((await use("read", { path: "a" })).text).toMatch(/^1\tx(😀)+ \[line cut: \d+ more bytes\]\n2\tnext$/u)
+  expect((await use("read", { path: "a" })).text).toMatch(
+    /^1\tx(😀)+ \[line cut: \d+ more bytes; limit 1 shows more\]\n2\tnext$/u,
+  )
 })
 
 test("an image is told by its content, and one that a provider would refuse is not sent", async () => {
