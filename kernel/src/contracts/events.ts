@@ -22,6 +22,23 @@ export const CommandResult = S.Struct({
 })
 export type CommandResult = typeof CommandResult.Type
 
+/** A plugin's own model call. `shared` counts the messages that it had in common with the session's request. */
+const SideCall = S.Struct({
+  digest: S.String,
+  estimate: S.Finite,
+  shared: S.optional(S.Int),
+  content: AnswerContent,
+  stop: S.String,
+})
+
+export const CatalogEntry = S.Struct({
+  id: S.String,
+  name: S.String,
+  description: S.String,
+  aliases: S.optional(Strings),
+  needs: S.optional(S.Array(S.Struct({ action: S.String, resources: Strings }))),
+})
+
 export const eventSchemas = {
   "session.created": S.Struct({
     directory: S.String,
@@ -83,8 +100,14 @@ export const eventSchemas = {
   /** Clients drop the text that streamed before it. */
   "model.retried": S.Struct({ attempt: S.Int, attempts: S.Int, waitMs: S.Finite, reason: S.String }),
   /** Spent outside the conversation: by a plugin's model call, or by a subagent. */
-  "usage.recorded": S.Struct({ source: S.String, usage: Usage, cost: S.optional(S.Finite) }),
-  "tool.started": S.Struct({ callId: S.String, name: S.String }),
+  "usage.recorded": S.Struct({
+    source: S.String,
+    usage: Usage,
+    cost: S.optional(S.Finite),
+    call: S.optional(SideCall),
+  }),
+  /** `waived`: it would have been asked about, but for the session's mode. */
+  "tool.started": S.Struct({ callId: S.String, name: S.String, waived: S.optional(S.Boolean) }),
   "tool.finished": S.Struct({
     callId: S.String,
     name: S.String,
@@ -93,7 +116,7 @@ export const eventSchemas = {
     files: S.optional(Files),
     details: S.optional(S.Unknown),
   }),
-  "compaction.started": S.Struct({ trigger: S.String }),
+  "compaction.started": S.Struct({ trigger: S.String, focus: maybeText }),
   "compaction.completed": S.Struct({
     /** `threshold`, `overflow` or `manual`. */
     trigger: S.String,
@@ -114,7 +137,14 @@ export const eventSchemas = {
   "compaction.failed": S.Struct({ trigger: S.String, error: Failure }),
   /** The conversation goes on as if the events from `toSeq` up to this one had not happened. */
   "history.rewound": S.Struct({ toSeq: S.Int }),
-  "capability.searched": S.Struct({ query: S.String, hits: Strings, callId: maybeText }),
+  "capability.searched": S.Struct({
+    query: S.String,
+    hits: Strings,
+    callId: maybeText,
+    limit: S.optional(S.Finite),
+    /** What was searched, if it has changed since the last search. Empty if it is too large to store. */
+    catalog: S.optional(S.Array(CatalogEntry)),
+  }),
   "capability.activated": S.Struct({
     id: S.String,
     content: maybeText,

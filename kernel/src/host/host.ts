@@ -23,6 +23,7 @@ import { inboxOf } from "../services/waiting.ts"
 import { contextUse } from "../turn/budget.ts"
 import { type CommandTicket, findCommand, submitCommand } from "../turn/commands.ts"
 import { type Prompt, type PromptTicket, resume, submitPrompt } from "../turn/runner.ts"
+import { type Steps, stepsOf } from "../turn/steps.ts"
 import { Core, type HostOptions } from "./core.ts"
 import { getSession, sessionsOf } from "./sessions.ts"
 
@@ -185,6 +186,11 @@ export class Host {
   /** Boots. Lends the host a plugin's view of a session, whose writer it holds meanwhile. */
   inSession<T>(session: string, work: (context: SessionContext) => Promise<T>): Promise<T> {
     return this.#inSession(session, (frame) => work(makeSessionContext(frame, "host")))
+  }
+
+  /** Boots. Lends the host the steps of a turn one by one, to play a recorded session into this one. */
+  stepThrough<T>(session: string, work: (steps: Steps) => Promise<T>): Promise<T> {
+    return this.#inSession(session, (frame) => work(stepsOf(frame)))
   }
 
   get instances(): { readonly boots: number; readonly open: readonly string[] } {

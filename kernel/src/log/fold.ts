@@ -95,6 +95,9 @@ function applyBookkeeping(state: SessionState, { type, data }: KnownEvent): void
       else if (data.cause === "user" && !open.started) open.rejected = { request, message: data.message }
       break
     }
+    case "capability.searched":
+      if (data.catalog) state.catalog = JSON.stringify(data.catalog)
+      break
     case "question.asked":
       state.questions.set(data.id, data)
       break

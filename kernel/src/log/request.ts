@@ -2,7 +2,7 @@
 import type { Message } from "../contracts/messages.ts"
 import type { ModelRequest } from "../contracts/model.ts"
 import { TenonError } from "../errors.ts"
-import { estimateTokens } from "../text.ts"
+import { estimateTokens, sha256 } from "../text.ts"
 import { messageTokens } from "./history.ts"
 import type { Prefix, SessionState } from "./state.ts"
 
@@ -84,6 +84,26 @@ export function buildRequest(state: SessionState): ModelRequest {
     messages: messagesOf(state),
     maxOutputTokens: Math.min(config.maxOutputTokens, Math.max(LEAST_OUTPUT_TOKENS, room)),
     prefixChanged: state.prefixChanged,
+  }
+}
+
+export const digestOf = ({ model, system, tools, messages }: ModelRequest): Promise<string> =>
+  sha256(JSON.stringify([model, system, tools, messages]))
+
+/** What the log keeps of a plugin's own request: enough to know it again, and to tell what it cost. */
+export async function describeRequest(
+  state: SessionState,
+  request: ModelRequest,
+): Promise<{ digest: string; estimate: number; shared?: number }> {
+  const { system, tools, messages } = request
+  const same = (a: unknown, b: unknown): boolean => JSON.stringify(a) === JSON.stringify(b)
+  const own = state.config && buildRequest(state)
+  const extension = own && own.system === system && same(own.tools, tools)
+  const first = extension ? messages.findIndex((message, at) => !same(message, own.messages[at])) : undefined
+  return {
+    digest: await digestOf(request),
+    estimate: messages.reduce((sum, one) => sum + messageTokens(one), estimateTokens(system + JSON.stringify(tools))),
+    shared: first === -1 ? messages.length : first,
   }
 }
 

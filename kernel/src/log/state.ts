@@ -58,6 +58,8 @@ export class SessionState {
   readonly callIds = new Set<string>()
   readonly activations = new Map<string, Activation>()
   readonly files = { read: new Set<string>(), modified: new Set<string>() }
+  /** The catalogue that was last logged with a search, as JSON. */
+  catalog?: string
   prefixChanged = false
 
   compaction?: EventData<"compaction.completed">

@@ -1,13 +1,15 @@
 // The capability broker. Whatever the index returns, what the profile or the policy denies stays hidden.
+import * as S from "effect/Schema"
 import { checkTool, inProfile, type Owned, toolSpec } from "../compose/catalog.ts"
 import type { Capabilities } from "../contracts/context.ts"
+import { CatalogEntry } from "../contracts/events.ts"
 import type { Capability, CapabilitySource, Tool } from "../contracts/plugin.ts"
 import type { CapabilityEntry, Searcher } from "../contracts/slots.ts"
 import { blame, messageOf, TenonError } from "../errors.ts"
 import { prefixOf } from "../log/request.ts"
 import { approvalKey } from "../log/state.ts"
 import { abortable } from "../signals.ts"
-import { estimateTokens, redact } from "../text.ts"
+import { estimateTokens, redact, wellFormedJson } from "../text.ts"
 import { budgetOf } from "../turn/budget.ts"
 import { type Frame, makeContext, makeSessionContext, needSession, profileOf, type SessionFrame } from "./context.ts"
 import { decider } from "./decide.ts"
@@ -27,12 +29,14 @@ interface View {
   /** Not denied, but not for the model either. */
   readonly userOnly: readonly CapabilityEntry[]
   searcher?: Promise<Searcher>
+  stored?: { readonly entries: readonly CapabilityEntry[]; readonly json: string }
   exact?: (query: string) => readonly CapabilityEntry[]
 }
 
 const NOTHING: readonly CapabilityEntry[] = []
 /** Activated content outlives every compaction, so it may fill only this share of the window. */
 const MOST_OF_WINDOW = 0.5
+const MOST_STORED_CHARACTERS = 500_000
 
 const toolId = (tool: Tool): string => `tool:${tool.name.replaceAll("_", "-")}`
 
@@ -212,8 +216,24 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
     const score = named.includes(entry) ? best : (scores.get(entry.id) ?? 0)
     if ((await hidden(entry)) === undefined) hits.push({ ...entry, score })
   }
-  await frame.log?.append("capability.searched", { query, hits: hits.map(({ id }) => id), callId: frame.call?.id })
+  if (!frame.log) return hits
+  view.stored ??= storable(view.entries)
+  await frame.log.append("capability.searched", {
+    query,
+    hits: hits.map(({ id }) => id),
+    callId: frame.call?.id,
+    limit: Number.isFinite(limit) ? limit : undefined,
+    catalog: view.stored.json === frame.log.state.catalog ? undefined : view.stored.entries,
+  })
   return hits
+}
+
+function storable(all: readonly CapabilityEntry[]): NonNullable<View["stored"]> {
+  const entries = all
+    .map(({ id, name, description, aliases, needs }) => ({ id, name, description, aliases, needs }))
+    .filter(S.is(CatalogEntry))
+  const json = wellFormedJson(JSON.stringify(entries))
+  return json.length > MOST_STORED_CHARACTERS ? { entries: [], json: "[]" } : { entries, json }
 }
 
 async function activate(outer: Frame, id: string): ReturnType<Capabilities["activate"]> {

@@ -9,6 +9,14 @@ import { type Frame, makeContext } from "./context.ts"
 
 const EFFECTS: readonly PermissionEffect[] = ["allow", "ask", "deny"]
 
+const WAIVERS = {
+  yes: Object.freeze({ effect: "allow", reason: "--yes" }),
+  edits: Object.freeze({ effect: "allow", reason: "edits are accepted" }),
+} satisfies Record<string, Decision>
+
+/** Whether it is an ask that the session's mode turned into an allow. */
+export const isWaiver = (decision: Decision): boolean => decision === WAIVERS.yes || decision === WAIVERS.edits
+
 export function queryOf({ action, resource, resources = [] }: Access): PermissionQuery {
   const all = resource === undefined ? resources : [resource, ...resources]
   if (typeof action !== "string" || all.length === 0 || all.some((one) => typeof one !== "string")) {
@@ -60,7 +68,7 @@ export function decider(frame: Frame): (access: Access) => Promise<Decision> {
     if (isProtected) return { ...decision, protected: true }
     const mode = log ? instance.core.modeOf(log.state) : instance.core.options.mode
     const waived = mode === "yes" || (mode === "accept-edits" && query.action === "edit")
-    return waived ? { effect: "allow", reason: mode === "yes" ? "--yes" : "edits are accepted" } : decision
+    return waived ? WAIVERS[mode === "yes" ? "yes" : "edits"] : decision
   }
 }
 

@@ -7,7 +7,7 @@ import { blame, Halt, TenonError } from "../errors.ts"
 import { approvalKey } from "../log/state.ts"
 import { clip, redact } from "../text.ts"
 import { type Frame, makeContext, needSession, type SessionFrame } from "./context.ts"
-import { decide, queryOf } from "./decide.ts"
+import { decide, isWaiver, queryOf } from "./decide.ts"
 import { inboxOf, requestBase, waitFor } from "./waiting.ts"
 
 const PREVIEW_LIMIT = 200_000
@@ -25,7 +25,7 @@ export function permissionsOf(frame: Frame): Permissions {
   return {
     ...inboxOf(core, core.slots.permissionLedger),
     check: (access) => decide(frame, access),
-    assert: (access) => inSession(access.session, (target) => authorize(target, [access], false)),
+    assert: (access) => inSession(access.session, async (target) => void (await authorize(target, [access], false))),
     ask: (access) =>
       inSession(access.session, async (target) => {
         const decision = await decide(target, access)
@@ -50,11 +50,16 @@ const denied = (query: PermissionQuery, why: string): TenonError =>
   new TenonError("denied", `Permission denied for ${describe(query)}: ${why}`)
 
 /** Resolves once every access is allowed. Nobody is asked if any is denied. Only a call that has not started may park. */
-export async function authorize(frame: SessionFrame, accesses: readonly Access[], mayPark: boolean): Promise<void> {
+export async function authorize(
+  frame: SessionFrame,
+  accesses: readonly Access[],
+  mayPark: boolean,
+): Promise<{ waived: boolean }> {
   const { log, instance, call } = frame
   const open = mayPark && call ? log.state.round?.calls.get(call.id) : undefined
   if (open?.rejected)
     throw denied(open.rejected.request, rejection(open.rejected.request, "user", open.rejected.message))
+  let waived = false
   const decideOrThrow = async (access: Access): Promise<Decision> => {
     const decision = await decide(frame, access)
     if (decision.effect === "deny") throw denied(queryOf(access), decision.reason ?? "a rule denies it.")
@@ -63,6 +68,7 @@ export async function authorize(frame: SessionFrame, accesses: readonly Access[]
   if (accesses.length > 1) for (const access of accesses) await decideOrThrow(access)
   for (const access of accesses) {
     const decision = await decideOrThrow(access)
+    waived ||= isWaiver(decision)
     const key = approvalKey(queryOf(access))
     const logged =
       call && [...log.state.requests.values()].find((old) => old.callId === call.id && approvalKey(old) === key)
@@ -74,6 +80,7 @@ export async function authorize(frame: SessionFrame, accesses: readonly Access[]
     const { reply, cause, message } = await put(frame, request, access, mayPark)
     if (reply === "reject") throw denied(request, rejection(request, cause, message))
   }
+  return { waived }
 }
 
 function rejection(request: PermissionRequest, cause: string, message: string | undefined): string {

@@ -68,7 +68,7 @@ export async function compact(
     trigger,
     focus: focus?.trim() || undefined,
   })
-  await log.append("compaction.started", { trigger })
+  await log.append("compaction.started", { trigger, focus: input.focus })
   let result: EventData<"compaction.completed">
   try {
     const { summary, keepFrom, details } = checked(await runWatched(frame, plugin, compactor, input), groups.length)

@@ -7,6 +7,7 @@ import type { SessionLog } from "../log/session-log.ts"
 import { makeContext, makeSessionContext, profileOf, type SessionFrame } from "../services/context.ts"
 import { modelName, resolveModel } from "../services/models.ts"
 import { abortable } from "../signals.ts"
+import { sha256 } from "../text.ts"
 
 type Configured = EventData<"request.configured">
 type Snapshot = Omit<EventData<"context.loaded">, "reload">
@@ -137,9 +138,4 @@ async function compareContext(frame: SessionFrame, logged: Snapshot): Promise<vo
     compared.add(frame.log)
     await warn(messageOf(error))
   }
-}
-
-async function sha256(text: string): Promise<string> {
-  const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text))
-  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("")
 }

@@ -2,7 +2,7 @@
 import type { SessionHandle } from "../contracts/context.ts"
 import type { ModelAnswer, ModelEvent, ModelRequest } from "../contracts/model.ts"
 import { blame, ModelError } from "../errors.ts"
-import { checkRequest } from "../log/request.ts"
+import { checkRequest, describeRequest } from "../log/request.ts"
 import { makeContext, type SessionFrame } from "../services/context.ts"
 import { costOf, modelName, type ResolvedModel, resolveModel } from "../services/models.ts"
 import { abortable, childController, sleep, startTimer } from "../signals.ts"
@@ -80,7 +80,7 @@ async function streamOnce(
   }
 }
 
-/** A plugin's own call. It streams nothing to clients, and only its cost is logged. */
+/** A plugin's own call. It streams nothing to clients, and is logged outside the conversation. */
 export async function complete(
   frame: SessionFrame,
   plugin: string,
@@ -88,14 +88,17 @@ export async function complete(
 ): Promise<ModelAnswer> {
   const model = resolveModel(frame.instance, modelName(frame))
   const { name, maxOutputTokens, prices } = model.info
-  const { content, stop, usage } = await callModel(frame, model, {
+  const request: ModelRequest = {
     system: "",
     tools: [],
     ...given,
     session: frame.log.id,
     model: name.slice(name.indexOf("/") + 1),
     maxOutputTokens: Math.min(maxOutputTokens, given.maxOutputTokens ?? 4096),
-  })
-  await frame.log.append("usage.recorded", { source: plugin, usage, cost: costOf(usage, prices) })
+  }
+  const { content, stop, usage } = await callModel(frame, model, request)
+  const said = content.flatMap((part) => (part.type === "reasoning" ? [] : { ...part, native: undefined }))
+  const call = { ...(await describeRequest(frame.log.state, request)), content: said, stop }
+  await frame.log.append("usage.recorded", { source: plugin, usage, cost: costOf(usage, prices), call })
   return { content, stop, usage }
 }

@@ -17,6 +17,7 @@ export interface ReadyCall {
   readonly args: unknown
   readonly context: ToolContext
   readonly effects: readonly Access[]
+  readonly waived?: boolean
 }
 
 /** Only what the model was offered can be called. */
@@ -39,31 +40,31 @@ export async function findTool(frame: CallFrame): Promise<Owned<Tool>> {
   return owned
 }
 
-export async function prepareCall(
+export async function prepareCall(frame: CallFrame, owned: Owned<Tool>, call: ToolCall): Promise<ReadyCall> {
+  const ready = await abortable(describeCall(frame, owned, call), frame.signal)
+  return { ...ready, ...(await authorize(frame, ready.effects, true)) }
+}
+
+/** What the call would do, once the hooks have had their say. Nobody is asked, and the tool does not run. */
+export async function describeCall(
   frame: CallFrame,
   { plugin, value: tool }: Owned<Tool>,
   call: ToolCall,
 ): Promise<ReadyCall> {
   const context = makeToolContext(frame, plugin)
-  const describe = async (): Promise<ReadyCall> => {
-    let args = await validate(tool, parseArguments(call))
-    for (const { plugin: owner, value } of frame.instance.catalog.contributions) {
-      if (!value.hooks?.beforeTool) continue
-      const info = { callId: call.id, name: call.name, args }
-      const verdict = await blame(owner, "before the tool", () =>
-        value.hooks?.beforeTool?.(info, makeToolContext(frame, owner)),
-      )
-      if (verdict && "block" in verdict)
-        throw new TenonError("denied", `Blocked by plugin "${owner}": ${verdict.block}`)
-      if (verdict && "args" in verdict) args = await validate(tool, verdict.args)
-    }
-    const effects = tool.effects ? await tool.effects(args, context) : [{ action: "tool", resource: tool.name }]
-    if (!Array.isArray(effects)) throw new TenonError("plugin", `Plugin "${plugin}": effects must return a list.`)
-    return { tool, args, context, effects }
+  let args = await validate(tool, parseArguments(call))
+  for (const { plugin: owner, value } of frame.instance.catalog.contributions) {
+    if (!value.hooks?.beforeTool) continue
+    const info = { callId: call.id, name: call.name, args }
+    const verdict = await blame(owner, "before the tool", () =>
+      value.hooks?.beforeTool?.(info, makeToolContext(frame, owner)),
+    )
+    if (verdict && "block" in verdict) throw new TenonError("denied", `Blocked by plugin "${owner}": ${verdict.block}`)
+    if (verdict && "args" in verdict) args = await validate(tool, verdict.args)
   }
-  const ready = await abortable(describe(), frame.signal)
-  await authorize(frame, ready.effects, true)
-  return ready
+  const effects = tool.effects ? await tool.effects(args, context) : [{ action: "tool", resource: tool.name }]
+  if (!Array.isArray(effects)) throw new TenonError("plugin", `Plugin "${plugin}": effects must return a list.`)
+  return { tool, args, context, effects }
 }
 
 function parseArguments({ name, arguments: json }: ToolCall): unknown {

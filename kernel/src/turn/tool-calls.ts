@@ -52,7 +52,7 @@ export async function settleCalls(session: SessionFrame): Promise<void> {
         continue
       }
       await closeStaleRequests(frame, call.id, true)
-      await log.append("tool.started", { callId: call.id, name: call.name })
+      await log.append("tool.started", { callId: call.id, name: call.name, waived: ready.waived || undefined })
       const run = execute(frame, ready)
       run.catch(() => {})
       running.push(run)
