@@ -1,0 +1,3 @@
+export { describeReport } from "./describe.ts"
+export { type ReplayOptions, replay } from "./replay.ts"
+export type { Report } from "./report.ts"
