@@ -13,7 +13,7 @@ import { onStage } from "./stage.ts"
 
 export interface ReplayOptions {
   readonly session: string
-  readonly flags?: Pick<Flags, "plugins" | "contextWindow">
+  readonly flags?: Pick<Flags, "plugins" | "stack" | "contextWindow">
   /** Call the session's model for the answers that were not recorded. */
   readonly live?: boolean
   readonly env?: Environment

@@ -8,9 +8,11 @@ import {
   type Contributions,
   createMemoryStore,
   Host,
+  messageOf,
   type Plugin,
   type PluginUse,
   TenonError,
+  type Tool,
   tenonHome,
 } from "@tenon/sdk/host"
 import type { ReplayModel } from "./model.ts"
@@ -89,7 +91,7 @@ function disarmAll(uses: readonly PluginUse[], shelf: Shelf, { model, notes }: S
         ...(given.prompt ? ["prompt"] : []),
       ]
       if (swapped && idle.length > 0) notes.add(`Not exercised in plugin "${plugin.name}": ${idle.join(", ")}.`)
-      return harmless(given, shelf)
+      return { ...harmless(given, shelf), tools: given.tools?.map((tool) => harmlessTool(tool, plugin.name)) }
     }
     return {
       ...plugin,
@@ -114,9 +116,29 @@ function refuse(): never {
   throw new TenonError("denied", "Nothing runs in a replay.")
 }
 
-const harmless = ({ tools, commands, sources, profiles, hooks }: Contributions, shelf: Shelf): Contributions => ({
-  // A tool with no `run` is left for the kernel to refuse by name.
-  tools: tools?.map((tool) => (typeof tool.run === "function" ? { ...tool, run: refuse } : tool)),
+/** What it throws by accident carries its plugin's name. One with no `run` is left for the kernel to refuse. */
+function harmlessTool(tool: Tool, plugin: string): Tool {
+  if (typeof tool.run !== "function") return tool
+  const blame = (error: unknown): never => {
+    if (error instanceof TenonError) throw error
+    throw new TenonError("plugin", `Plugin "${plugin}" failed in tool ${tool.name}: ${messageOf(error)}`)
+  }
+  const { effects, available } = tool
+  return {
+    ...tool,
+    run: refuse,
+    effects: effects && ((args, context) => (async () => effects.call(tool, args, context))().catch(blame)),
+    available(context) {
+      try {
+        return available ? available.call(tool, context) : true
+      } catch (error) {
+        return blame(error)
+      }
+    },
+  }
+}
+
+const harmless = ({ commands, sources, profiles, hooks }: Contributions, shelf: Shelf): Contributions => ({
   commands: commands?.map((command) => ({ ...command, run: refuse })),
   sources: sources?.map((source) => ({
     kind: source.kind,

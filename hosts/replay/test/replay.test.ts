@@ -241,6 +241,15 @@ test("a plugin that throws is named, and its hooks that act do not run", async (
   expect(report.replay).toMatchObject({ compactions: 0, failedCompactions: 1 })
   expect(report.replay.overWindow).toBeGreaterThan(0)
   expect(report.notes).toEqual(['Not exercised in plugin "broken": afterTool hook, turnEnd hook.'])
+
+  writeFiles(ws.root, {
+    "moody.ts": `import { z } from "tenon-agent/sdk"
+      export default { name: "moody", tools: [{ name: "t", description: "", parameters: z.object({}), run() {}, available() { throw new Error("d") } }] }`,
+  })
+  expect(await runTenon(ws, ["replay", id, "--plugin", join(ws.root, "moody.ts")])).toMatchObject({
+    code: 1,
+    stderr: 'tenon: Plugin "moody" failed in tool t: d\n',
+  })
 })
 
 test("a missing or unknown session is a usage error that leaves nothing behind", async () => {

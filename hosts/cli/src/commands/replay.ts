@@ -12,6 +12,7 @@ No tool runs, nothing stored changes, and only --live needs a key.
 Exit status: 0 done, 1 something in the replayed stack failed, 2 bad usage or configuration.`,
   flags: {
     plugin: sharedFlags.plugin,
+    stack: sharedFlags.stack,
     "context-window": { ...sharedFlags["context-window"], description: "The window, in place of the recorded one" },
     live: { type: "boolean", description: "Call the session's model for summaries that were not recorded" },
     json: { type: "boolean", description: "Print JSON" },
