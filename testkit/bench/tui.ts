@@ -1,6 +1,6 @@
 // The terminal interface on a pseudo-terminal: time until it takes input, key-press latency, and idle CPU.
 // bun testkit/bench/tui.ts [SIZE MULTIPLIER] [PATH OF ANOTHER AGENT]
-// Another agent may call home as it starts. To keep it from that, run this under `unshare -n`.
+// Another agent may call home as it starts. To keep it from that, run this under `unshare -n`, with loopback up.
 import { execFileSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"

@@ -13,13 +13,12 @@ const CLOSE_DEADLINE_MS = 6000
 
 function forTheUser(error: unknown): unknown {
   if (!(error instanceof ClientError)) return error
-  const usersToFix =
-    error.code === "unauthorized" ||
-    (error.status !== undefined && error.status < 500) ||
-    ["config", "invalid"].includes(error.code)
-  const remedy =
-    error.code === "unauthorized" ? " Attach with the whole link that tenon serve printed, or set TENON_TOKEN." : ""
-  return new TenonError(usersToFix ? "invalid" : "internal", error.message + remedy)
+  if (error.code === "unauthorized") {
+    const remedy = "Attach with the whole link that tenon serve printed, or set TENON_TOKEN."
+    return new TenonError("config", `The server's token is missing or wrong. ${remedy}`)
+  }
+  const usersToFix = ["config", "invalid", "not_found", "forbidden"].includes(error.code)
+  return new TenonError(usersToFix ? "invalid" : "internal", error.message)
 }
 
 export async function runTui(options: TuiOptions, endings: Endings): Promise<number> {

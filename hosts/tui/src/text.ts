@@ -10,7 +10,10 @@ export const cleanText = (text: string): string => stripControls(text.replace(/\
 export function fit(text: string, cells: number): string {
   if (cells < 1) return ""
   const line = cleanText(text.slice(0, 4000)).replace(/[\t\n]\s*/g, " ")
-  return Bun.sliceAnsi(line, 0, cells, "…")
+  if (Bun.stringWidth(line) <= cells) return line
+  // A wide character that starts in the last cell is kept whole.
+  const start = Bun.sliceAnsi(line, 0, cells - 1)
+  return `${Bun.stringWidth(start) < cells ? start : Bun.sliceAnsi(line, 0, cells - 2)}…`
 }
 
 /** In a list of two columns, a row that is too long wraps within its second column. */

@@ -137,7 +137,7 @@ test("a session that was left while it asked asks again when it is opened", asyn
   expect(made(tui)).toBe(true)
 })
 
-test("attached to a server, a prompt that is answered elsewhere disappears", async () => {
+test("attached to a server, a prompt answered elsewhere disappears, and that of a child elsewhere shows", async () => {
   const place = workspace()
   const plugins = [...stack, scriptedModel([touch, "Ran."])]
   const server = await serve({ stack: plugins, env: place.env, flags: { sandbox: "off" }, port: 0 })
@@ -153,4 +153,13 @@ test("attached to a server, a prompt that is answered elsewhere disappears", asy
   await other.permission.reply(session, id, { reply: "once" })
   expect(await tui.see("Ran.")).not.toContain("Allow once")
   expect(tui.mounted.farewell()).toEqual([`To resume: tenon attach ${server.url} --session ${session}`])
+
+  const child = await other.session.create({ directory: place.env.TMPDIR, parent: session })
+  await other.permission.ask(child.id, { action: "bash", resources: ["deploy now"] })
+  const { boots } = await other.instance.list()
+  await tui.see(/A child session in .*deploy now.*enter choose/s)
+  tui.write(KEYS.escape)
+  await tui.gone("deploy now")
+  expect(await other.permission.list()).toEqual([])
+  expect((await other.instance.list()).boots).toBe(boots)
 })
