@@ -105,3 +105,13 @@ test("an instance that boots again reads a changed plugin, and what it imports",
   await send("DELETE", `/instance?location[directory]=${encodeURIComponent(ws.directory)}`)
   expect(await say()).toContain('"new"')
 })
+
+test("an option for a built-in plugin that has none is refused, naming the file and the plugin", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, { "config.json": '{ "plugins": [{ "use": "compaction-window", "options": {} }] }' })
+  expect((await doctor(ws)).ok).toBe(true)
+  writeFiles(ws.home, { "config.json": '{ "plugins": [{ "use": "bash", "options": { "timeout": 5 } }] }' })
+  expect((await doctor(ws)).diagnostics).toEqual([
+    { level: "error", message: expect.stringMatching(/config\.json: plugin "bash" has no options.*"timeout"/) },
+  ])
+})

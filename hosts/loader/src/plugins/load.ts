@@ -1,7 +1,7 @@
 // Loads the plugins that a layer or the flags ask for.
 import type { Diagnostic, Environment, Plugin } from "@tenon/sdk"
-import type { Level, PluginUse } from "@tenon/sdk/host"
-import { builtins } from "../builtins.ts"
+import { type Level, type PluginUse, TenonError } from "@tenon/sdk/host"
+import { builtins, isBuiltin } from "../builtins.ts"
 import type { Layer } from "../config/layer.ts"
 import { didYouMean } from "../nearest.ts"
 import { basesOf, findPlugin, folderEntries, namedPlugins, notFound, type Source } from "./find.ts"
@@ -44,7 +44,13 @@ export class PluginLoader {
       }
     }
     for (const { use, options } of namedPlugins(layer)) {
-      uses.push({ ...(await this.#named(use, basesOf(layer), level, origin)), options })
+      const named = await this.#named(use, basesOf(layer), level, origin)
+      // Someone else's plugin may read its options with no schema. Ours never do.
+      const [unused] = isBuiltin(use) && !named.use.options ? Object.keys(options ?? {}) : []
+      if (unused !== undefined) {
+        throw new TenonError("config", `${origin}: plugin "${use}" has no options, but got "${unused}". Remove it.`)
+      }
+      uses.push({ ...named, options })
     }
     return uses
   }
