@@ -1,5 +1,6 @@
 // All that an instance's plugins add, each thing with the plugin that owns it.
 import type { Config, Profile } from "../contracts/config.ts"
+import type { Diagnostic } from "../contracts/context.ts"
 import type { ToolSpec } from "../contracts/messages.ts"
 import type { ModelProvider } from "../contracts/model.ts"
 import type { CapabilitySource, Command, Contributions, Tool } from "../contracts/plugin.ts"
@@ -54,6 +55,19 @@ export class Catalog {
 
   get profileNames(): readonly string[] {
     return [...new Set([DEFAULT_PROFILE, ...this.#profiles.keys(), ...this.#configured.keys()])]
+  }
+
+  /** Only for a thorough check: a host may lack a tool that another has, as `tenon run` lacks ask_user. */
+  checkRosters(): Diagnostic[] {
+    return [...this.#configured].flatMap(([profile, { tools = [] }]) =>
+      tools
+        .filter((name) => !this.tools.has(name))
+        .map((name) => ({
+          level: "warning",
+          message: `Profile "${profile}" lists the tool "${name}", which no plugin provides.`,
+          remedy: `Choose from: ${[...this.tools.keys()].join(", ")}.`,
+        })),
+    )
   }
 
   profile(name: string, seen: readonly string[] = []): ResolvedProfile {

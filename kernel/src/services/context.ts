@@ -112,7 +112,7 @@ function registryOf(frame: Frame): Registry {
         )
         for (const diagnostic of found ?? []) instance.report({ plugin, ...diagnostic })
       }
-      return [...instance.diagnostics]
+      return [...instance.diagnostics, ...(thorough ? catalog.checkRosters() : [])]
     },
   }
 }

@@ -34,3 +34,10 @@ test("a profile that extends plan cannot edit or run, even with the tools and --
   for (const { turns } of requests.slice(1)) expect(turns.at(-1).text).toContain("The plan profile changes nothing")
   expect([requests.length, existsSync(join(ws.directory, "a"))]).toEqual([3, false])
 })
+
+test("doctor names a tool in a user's profile that no plugin provides", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, { "config.json": '{ "profiles": { "mine": { "tools": ["Read", "grep", "ask_user"] } } }' })
+  const { stdout } = await runTenon(ws, ["doctor"])
+  expect(stdout.match(/Profile "mine" lists the tool "\w+"/g)).toEqual(['Profile "mine" lists the tool "Read"'])
+})
