@@ -102,6 +102,15 @@ describe("the trigger", () => {
     expect(resultsOf(model.requests[3])).toHaveLength(6)
   })
 
+  test("C7: where instructions leave little room, results shrink, so that not every step compacts", async () => {
+    const { session, inputs } = await start([...times(24, call("emit", { size: 10_000 })), "done"], {
+      contextWindow: 8000,
+      plugins: [instructions("rule ".repeat(3200))],
+    })
+    expect((await session.run("go")).reason).toBe("done")
+    expect(inputs.length).toBeLessThanOrEqual(12)
+  })
+
   test("C5: usage from before a compaction is ignored, unless the compaction failed", async () => {
     const script = ["one", { text: "two", usage: { input: 190_000 } }, "three"]
     for (const [compact, tries] of [

@@ -23,13 +23,17 @@ export function budgetOf({ instance, log }: SessionFrame): Budget {
   const { reserveTokens, keepTokens } = instance.config.compaction ?? {}
   const scaled = (configured: number | undefined, usual: number): number =>
     Math.floor(configured === undefined ? Math.min(usual, window / 4) : Math.min(configured, window / 2))
-  // At four characters a token, one result gets an eighth of the window, and a round's results three tenths.
-  const share = Math.max(LEAST_OUTPUT_CHARACTERS, (window * 1.2) / (log.state.round?.calls.size ?? 1))
+  const threshold = window - scaled(reserveTokens, RESERVE_TOKENS)
+  const { prompt, instructions, tools } = prefixOf(log.state).tokens
+  // Where long instructions leave little room, results shrink with it, or each one would need a compaction.
+  const usable = Math.min(window, (threshold - prompt - instructions - tools) * 1.6)
+  // At four characters a token, one result gets an eighth of that, and a round's results three tenths.
+  const share = Math.min(usable / 2, (usable * 1.2) / (log.state.round?.calls.size ?? 1))
   return {
     window,
-    threshold: window - scaled(reserveTokens, RESERVE_TOKENS),
+    threshold,
     keep: scaled(keepTokens, KEEP_TOKENS),
-    outputLimit: Math.floor(Math.min(OUTPUT_CHARACTERS, window / 2, share)),
+    outputLimit: Math.floor(Math.min(OUTPUT_CHARACTERS, window / 2, Math.max(LEAST_OUTPUT_CHARACTERS, share))),
   }
 }
 
