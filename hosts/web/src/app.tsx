@@ -15,7 +15,7 @@ const GRACE_MS = 600
 const focus = (selector: string): void => document.querySelector<HTMLElement>(selector)?.focus()
 
 export function App(): JSX.Element {
-  const { access, router, live, toast, setToast, drawer, setDrawer } = usePage()
+  const { access, awake, router, live, toast, setToast, drawer, setDrawer } = usePage()
   const [away, setAway] = createSignal(false)
   const waiting = (): number => waitingIn(live.inbox()).length
 
@@ -26,6 +26,8 @@ export function App(): JSX.Element {
   createEffect(() => {
     setAway(false)
     if (live.connected() || access.state() !== "held") return
+    // Waking starts the wait anew.
+    awake()
     const timer = setTimeout(() => setAway(true), GRACE_MS)
     onCleanup(() => clearTimeout(timer))
   })
@@ -39,6 +41,8 @@ export function App(): JSX.Element {
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && drawer()) {
       setDrawer(false)
+      // Only a narrow page has the button.
+      focus("#prompt")
       focus(".menu-button")
     }
     if (!(event.ctrlKey || event.metaKey) || event.altKey || (event.shiftKey && event.key !== "/")) return
@@ -61,7 +65,11 @@ export function App(): JSX.Element {
         <main>
           <div role="status">
             <Show when={away()}>
-              <p class="banner">{live.error()?.message ?? "The server is away. Reconnecting…"}</p>
+              <p class="banner">
+                {awake()
+                  ? (live.error()?.message ?? "The server is away. Reconnecting…")
+                  : "Paused while other windows are live. Click here to go on."}
+              </p>
             </Show>
           </div>
           <Switch fallback={<Start />}>

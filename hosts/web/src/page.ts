@@ -15,7 +15,8 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 export function createPage() {
   const access = createAccess()
   const router = createRouter(access.accept)
-  const live = createLive(access, router.session, createAwake())
+  const awake = createAwake()
+  const live = createLive(access, router.session, awake)
   const sessions = createSessions(access, live)
   const directories = createDirectories(access)
   const [toast, setToast] = createSignal<{ text: string; level: "info" | "error" }>()
@@ -34,7 +35,7 @@ export function createPage() {
     directories.need(session.directory)
   }
 
-  const view = { toast, setToast, drawer, setDrawer, answers, setAnswers }
+  const view = { awake, toast, setToast, drawer, setDrawer, answers, setAnswers }
   return {
     access,
     client: access.client,

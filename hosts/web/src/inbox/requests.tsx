@@ -5,7 +5,7 @@ import {
   type PermissionRequest,
   type QuestionRequest,
 } from "@tenon/sdk/client"
-import { createSignal, type JSX, onCleanup, Show } from "solid-js"
+import { createMemo, createSignal, type JSX, onCleanup, Show } from "solid-js"
 import { messageOf, usePage } from "../page.ts"
 import { Keyed } from "../parts/keyed.tsx"
 import { Visible } from "../parts/visible.tsx"
@@ -15,6 +15,8 @@ import { Permission } from "./permission.tsx"
 import { Questionnaire } from "./questionnaire.tsx"
 
 type Request = PermissionRequest | QuestionRequest
+
+const CARDS = 50
 
 export const waitingIn = ({ permissions, questions }: InboxView): Request[] =>
   [...permissions, ...questions].sort((a, b) => a.time.localeCompare(b.time))
@@ -110,9 +112,18 @@ function Card(props: { request: Request }): JSX.Element {
 }
 
 export function Requests(props: { inbox: InboxView }): JSX.Element {
+  const [most, setMost] = createSignal(CARDS)
+  const waiting = createMemo(() => waitingIn(props.inbox))
   return (
-    <Keyed each={waitingIn(props.inbox)} by={({ id }) => id}>
-      {(request) => <Card request={request()} />}
-    </Keyed>
+    <>
+      <Keyed each={waiting().slice(0, most())} by={({ id }) => id}>
+        {(request) => <Card request={request()} />}
+      </Keyed>
+      <Show when={waiting().length > most()}>
+        <button type="button" class="button earlier" onClick={() => setMost(most() + CARDS)}>
+          {waiting().length - most()} more waiting
+        </button>
+      </Show>
+    </>
   )
 }

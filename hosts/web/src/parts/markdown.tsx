@@ -1,12 +1,12 @@
 // Markdown as DOM nodes. HTML in it stays text, and an image becomes a link.
-import { Lexer, type MarkedToken, type Token, type Tokens } from "marked"
-import { createMemo, createSignal, Index, type JSX, Show } from "solid-js"
+import type { MarkedToken, Token, Tokens } from "marked"
+import { type Accessor, createEffect, createMemo, createSignal, Index, type JSX, onCleanup, Show } from "solid-js"
 import { Dynamic } from "solid-js/web"
 import { highlight } from "./highlight.tsx"
+import { blocksOf } from "./lex.ts"
 
-/** The lexer's time can grow with the square of the length. */
-const LONGEST = 100_000
 const DEEPEST = 40
+const LONGEST_PAUSE_MS = 500
 
 /** With no extension, every token is one of marked's own. */
 const isOwn = (token: Token): token is MarkedToken => typeof token.type === "string"
@@ -111,18 +111,23 @@ function draw(token: Token, depth: number): JSX.Element {
   }
 }
 
-function blocksOf(text: string): readonly Token[] {
-  const plain: Token[] = [{ type: "html", block: true, pre: false, raw: text, text }]
-  try {
-    return text.length > LONGEST ? plain : Lexer.lex(text, { gfm: true, breaks: true })
-  } catch {
-    // Nested too deep for the lexer's stack.
-    return plain
+/** The longer a growing text, the less often it is read anew, which leaves time for the user's keys. */
+function createPaced(source: Accessor<string>): Accessor<string> {
+  const [text, setText] = createSignal(source())
+  let timer: ReturnType<typeof setTimeout> | undefined
+  function catchUp(): void {
+    timer = undefined
+    setText(source())
   }
+  createEffect(() => {
+    if (source() !== text()) timer ??= setTimeout(catchUp, Math.min(LONGEST_PAUSE_MS, text().length / 100))
+  })
+  onCleanup(() => clearTimeout(timer))
+  return text
 }
 
 export function Markdown(props: { text: string }): JSX.Element {
-  const text = createMemo(() => props.text)
+  const text = createPaced(() => props.text)
   const blocks = createMemo(() => blocksOf(text()))
   // A definition that comes late turns earlier text into links.
   const definitions = createMemo(() =>

@@ -1,4 +1,4 @@
-import type { JSX } from "solid-js"
+import { createMemo, type JSX } from "solid-js"
 
 /** Controls other than tab and line feed, and whatever takes no room or reorders its neighbours. */
 const UNSEEN = /((?:(?![\t\n])[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]){1,1000})/u
@@ -10,9 +10,10 @@ function escapeOf(character: string): string {
 
 /** For text that the user must judge: nothing in it is hidden. */
 export function Visible(props: { text: string }): JSX.Element {
+  const text = createMemo(() => props.text)
   return (
     <>
-      {props.text
+      {text()
         .split(UNSEEN)
         .map((part, at) => (at % 2 === 0 ? part : <mark class="control">{[...part].map(escapeOf).join("")}</mark>))}
     </>

@@ -113,9 +113,11 @@ export function Composer(props: { view: SessionView; onSubmit: (delivery: Delive
       <div class="row">
         <small class="grow clip muted">
           <Show when={hasKeyboard}>
-            {props.view.running
-              ? "Enter steers · Alt+Enter follows up · Esc stops"
-              : "Enter sends · Shift+Enter for a new line"}
+            <span class="wide-only">
+              {props.view.running
+                ? "Enter steers · Alt+Enter follows up · Esc stops"
+                : "Enter sends · Shift+Enter for a new line"}
+            </span>
           </Show>
         </small>
         <Show when={isBusy(props.view) && !props.view.elsewhere}>

@@ -74,7 +74,10 @@ export function StatusBar(props: { view: SessionView; choose: Choose }): JSX.Ele
           {(size) => (
             <span class="row" title={`${props.view.contextTokens} tokens of context`}>
               <meter aria-label="Context used" value={share()} low={0.8} high={0.95} optimum={0} />
-              {percent(share())} of {formatTokens(size())}
+              <span>
+                {percent(share())}
+                <span class="wide-only"> of {formatTokens(size())}</span>
+              </span>
             </span>
           )}
         </Show>

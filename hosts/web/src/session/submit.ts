@@ -17,13 +17,10 @@ export function createSubmit(
 ): (delivery: Delivery) => Promise<void> {
   const { client, drafts, router } = page
   const { id, directory } = view()
-  /** A prompt whose answer was lost may have been stored. Sent again with the same key, it runs once. */
-  let unconfirmed: { text: string; key: string } | undefined
   /** Prompts are sent one after another, so that they keep their order. */
   let sending: Promise<unknown> = Promise.resolve()
 
   async function prompt(text: string, attached: readonly ImagePart[], delivery: Delivery): Promise<void> {
-    if (unconfirmed?.text !== text) unconfirmed = { text, key: crypto.getRandomValues(new Uint32Array(4)).join("-") }
     const images = attached.flatMap(({ mediaType: given, data }) => {
       const mediaType = imageType(given)
       return mediaType ? [{ mediaType, data }] : []
@@ -31,10 +28,10 @@ export function createSubmit(
     await client().session.prompt(id, {
       text,
       delivery,
-      idempotencyKey: unconfirmed.key,
+      idempotencyKey: drafts.keyFor(id, text),
       ...(images.length > 0 && { images }),
     })
-    unconfirmed = undefined
+    drafts.confirm(id)
   }
 
   async function run({ name, args: typed }: { name: string; args: string }): Promise<void> {

@@ -10,11 +10,15 @@ export interface Drafts {
   setImages(session: string, images: readonly ImagePart[]): void
   /** Puts input back in front of whatever has been typed since. */
   restore(session: string, text: string, images?: readonly ImagePart[]): void
+  /** A prompt whose answer was lost may have been stored. Until it is confirmed it keeps its key, and so runs once. */
+  keyFor(session: string, text: string): string
+  confirm(session: string): void
 }
 
 export function createDrafts(): Drafts {
   const [texts, setTexts] = createStore<Record<string, string>>({})
   const [pictures, setPictures] = createStore<Record<string, readonly ImagePart[]>>({})
+  const unconfirmed = new Map<string, { text: string; key: string }>()
   const drafts: Drafts = {
     text: (session) => texts[session] ?? load("localStorage", `draft.${session}`),
     images: (session) => pictures[session] ?? [],
@@ -23,6 +27,13 @@ export function createDrafts(): Drafts {
       setTexts(session, text)
     },
     setImages: (session, images) => setPictures(session, images),
+    keyFor(session, text) {
+      const sent = unconfirmed.get(session)
+      const key = sent?.text === text ? sent.key : crypto.getRandomValues(new Uint32Array(4)).join("-")
+      unconfirmed.set(session, { text, key })
+      return key
+    },
+    confirm: (session) => void unconfirmed.delete(session),
     restore(session, text, images = []) {
       drafts.setText(session, [text, drafts.text(session)].filter(Boolean).join("\n"))
       drafts.setImages(session, [...images, ...drafts.images(session)])

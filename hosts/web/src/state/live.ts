@@ -25,7 +25,7 @@ export function createLive(access: Access, session: Accessor<string | undefined>
   }
 
   createEffect(() => {
-    if (!awake() || access.state() !== "held") return
+    if (!awake() || access.state() !== "held") return void setConnected(false)
     const [client, id] = [access.client(), session()]
     const watchInbox = () =>
       followInbox(client, (state) => {

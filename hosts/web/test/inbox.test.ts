@@ -1,0 +1,117 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { call } from "@tenon/testkit/support"
+import { expect } from "vitest"
+import { eventually, lastText, start, test } from "./support.ts"
+
+const questions = [
+  { header: "Colour", question: "Which colour?", options: [{ label: "red" }, { label: "blue", preview: "#00f" }] },
+  { header: "Sizes", question: "Which sizes?", multiple: true, options: [{ label: "small" }, { label: "large" }] },
+]
+const STEPS = {
+  ask: call("ask_user", { questions }),
+  sly: call("bash", { command: "touch a \u202e\u200b\x1b[2K\r# b" }),
+  make: call("bash", { command: "mkdir made" }),
+  write: call("write", { path: "new.txt", content: "hello\n" }),
+  delegate: call("task", { prompt: "write" }),
+}
+const script = ({ turns }) => (turns.at(-1).role === "user" && STEPS[turns.at(-1).text.split("\n").at(-1)]) || "Over."
+
+test("one inbox answers every project's requests, and drops those answered elsewhere", async () => {
+  const { client, directory, root, page, link, mock, see } = await start(script)
+  const other = join(root, "user")
+  const cards = page.locator(".request")
+  const card = (text) => cards.filter({ hasText: text })
+  await page.goto(`${link}&inbox`)
+  await see("Nothing is waiting.")
+  for (const [text, place] of [
+    ["ask", directory],
+    ["sly", other],
+    ["make", directory],
+    ["delegate", directory],
+  ]) {
+    await client.session.prompt((await client.session.create({ directory: place })).id, { text })
+  }
+  await eventually(() => page.title()).toBe("(4) Tenon")
+  await page.getByLabel("blue").check()
+
+  expect(await card(other).locator("pre").textContent()).toBe("touch a \\u202e\\u200b\\u001b[2K\\u000d# b")
+  await card(other).getByLabel("What to do instead").fill("Use plain text")
+  await page.keyboard.press("Enter")
+  await eventually(() => lastText(mock)).toContain("Use plain text")
+
+  const delegated = card("A subagent wants to change a file")
+  await delegated.getByText("Task: write").waitFor()
+  expect(await delegated.locator(".added .exact").textContent()).toBe("hello")
+  const { session, id } = (await client.permission.list()).find(({ action }) => action === "edit")
+  await client.permission.reply(session, id, { reply: "once" })
+  await delegated.waitFor({ state: "detached" })
+  await eventually(async () => (await client.session.list()).data.filter(({ running }) => running).length).toBe(2)
+
+  expect(await card("mkdir made").locator("dl").textContent()).toMatch(/Why.*Always savesbash mkdir/)
+  await page.getByRole("button", { name: "Always allow" }).click()
+  await eventually(() => existsSync(join(directory, "made"))).toBe(true)
+
+  // The half-filled form goes along into its session.
+  await cards.getByRole("link", { name: "ask", exact: true }).click()
+  await page.getByRole("region", { name: "Transcript" }).getByLabel("small").check()
+  await page.getByLabel("large").check()
+  await page.getByLabel("Your own answer: Sizes").fill("and huge")
+  await page.keyboard.press("Enter")
+  await see("Over.")
+  expect(mock.requests.map(({ turns }) => turns.at(-1).text)).toContainEqual(
+    expect.stringMatching(/blue.*small.*large.*and huge/s),
+  )
+  expect(await cards.count()).toBe(0)
+})
+
+test("after a restart it reconnects, asks for a new token, keeps the draft and resumes with no dead form", async () => {
+  const first = await start(script)
+  const { page, open, say, see, box, button, context } = first
+  const id = await open()
+  await say("ask")
+  await page.getByLabel("red").check()
+  await first.kill()
+  await see("Reconnecting")
+  expect(await page.getByLabel("red").isDisabled()).toBe(true)
+  await say("half a thought")
+  await page.getByRole("alert").getByText("Cannot reach").waitFor()
+
+  const second = await first.again("first-secret")
+  await button("Resume").waitFor()
+  expect(await page.locator(".request").count()).toBe(0)
+  await second.kill()
+  const third = await first.again("other-secret")
+  await page.getByLabel("Link or token").fill("a wrong one")
+  await button("Connect").click()
+  await see("The token is wrong")
+  await page.getByLabel("Link or token").fill(third.link)
+  await button("Connect").click()
+  await button("Resume").click()
+  expect(await box.inputValue()).toBe("half a thought")
+  await page.getByLabel("small").check()
+  await button("Answer").click()
+  await see("Over.")
+
+  await page.reload()
+  expect(await box.inputValue()).toBe("half a thought")
+  expect(page.url()).toBe(`${first.url}/#session=${id}`)
+  const tab = await context.newPage()
+  await tab.goto(page.url())
+  await tab.getByText("Over.").waitFor()
+})
+
+test("many windows take turns with the browser's few connections", async () => {
+  const { open, page, context, see } = await start(script)
+  await open()
+  let tab = page
+  for (let count = 0; count < 2; count++) {
+    tab = await context.newPage()
+    await tab.goto(page.url())
+    await tab.getByRole("textbox", { name: "Prompt" }).fill("hello")
+  }
+  await tab.keyboard.press("Enter")
+  await tab.getByText("Over.").waitFor()
+  await page.getByText(/^Paused/).click()
+  await see("Over.")
+})
