@@ -3,7 +3,6 @@ import {
   type Choice,
   type Command,
   isEvent,
-  messageOf,
   resolvePath,
   rewoundSeqs,
   type SessionContext,
@@ -107,11 +106,7 @@ export const sessionCommands: readonly Command[] = [
       const path = resolvePath(given || `tenon-${context.session.id}.md`, context)
       if (given && existsSync(path)) throw new TenonError("invalid", `${path} exists already. Give another name.`)
       const markdown = toMarkdown(await context.session.events())
-      try {
-        writeFileAtomic(path, markdown, 0o600)
-      } catch (error) {
-        throw new TenonError("storage", `Cannot write ${path}: ${messageOf(error)}`)
-      }
+      writeFileAtomic(path, markdown, 0o600)
       return { text: `Saved ${path}.`, data: { path } }
     },
   },

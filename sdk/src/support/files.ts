@@ -12,14 +12,32 @@ import {
   writeFileSync,
 } from "node:fs"
 import { dirname, join } from "node:path"
-import { realPath } from "./paths.ts"
+import { messageOf, TenonError } from "@tenon/kernel"
+import { errorCode, realPath } from "./paths.ts"
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOSPC: "the disk is full. Free some space and try again.",
+  EDQUOT: "the disk quota is used up. Free some space and try again.",
+  EFBIG: "it would pass the limit on file size.",
+  EROFS: "the file system is read-only.",
+  EACCES: "permission is denied.",
+}
 
 /**
  * Replaces a file whole or not at all, through any link to it. An existing file keeps its mode and owner;
  * `mode` is for a new one.
  */
 export function writeFileAtomic(path: string, content: string | Uint8Array, mode = 0o666): void {
-  const target = realPath(path)
+  try {
+    replace(realPath(path), content, mode)
+  } catch (cause) {
+    // The system's message names the temporary file, or none.
+    const why = CAUSES[errorCode(cause) ?? ""] ?? messageOf(cause)
+    throw new TenonError("storage", `${path} was not written: ${why}`, { cause })
+  }
+}
+
+function replace(target: string, content: string | Uint8Array, mode: number): void {
   const before = statSync(target, { throwIfNoEntry: false })
   if (!before) mkdirSync(dirname(target), { recursive: true, mode: mode & 0o077 ? 0o777 : 0o700 })
   const temporary = join(dirname(target), `.tenon-${crypto.randomUUID()}.tmp`)
