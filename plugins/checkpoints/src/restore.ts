@@ -1,10 +1,13 @@
 import { lstatSync, readFileSync, rmdirSync, rmSync } from "node:fs"
 import { dirname } from "node:path"
-import { isInside, messageOf, realPath, writeFileAtomic } from "@tenon/sdk"
+import { errorCode, isInside, messageOf, realPath, writeFileAtomic } from "@tenon/sdk"
 import { hashOf, loadSnapshot, type Saved, snapshotPath } from "./snapshots.ts"
 
 export type Outcome =
-  { readonly kind: "restored" | "removed" | "same" } | { readonly kind: "left"; readonly why: string }
+  | { readonly kind: "restored" | "removed" | "same" }
+  | { readonly kind: "left"; readonly why: string; readonly mayPass?: boolean }
+
+const PASSING: readonly (string | undefined)[] = ["ENOSPC", "EDQUOT", "EFBIG", "EROFS"]
 
 /** Takes back one file's changes, given oldest first, if nothing else has changed it between or since. */
 export function restoreFile(home: string, path: string, changes: readonly Saved[]): Outcome {
@@ -35,7 +38,8 @@ export function restoreFile(home: string, path: string, changes: readonly Saved[
     writeFileAtomic(path, bytes)
     return { kind: "restored" }
   } catch (error) {
-    return { kind: "left", why: messageOf(error) }
+    const cause = (error instanceof Error && error.cause) || error
+    return { kind: "left", why: messageOf(error), mayPass: PASSING.includes(errorCode(cause)) }
   }
 }
 

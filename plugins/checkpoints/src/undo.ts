@@ -61,6 +61,10 @@ export async function undo(context: SessionContext): Promise<CommandResult> {
     const outcome = restoreFile(home, path, own)
     if (outcome.kind !== "same") files[outcome.kind].push(name)
     if (outcome.kind === "left") problems.push(`Left ${name} as it is: ${outcome.why}`)
+    if (outcome.kind === "left" && outcome.mayPass) {
+      // Rewinding now would put this file's earlier content out of reach.
+      return { text: `${outcome.why}\nThe turn is not yet taken back. Repeat /undo to finish.`, isError: true }
+    }
   }
   removeMadeFolders(changes)
   await session.rewind(turn[0].seq)
