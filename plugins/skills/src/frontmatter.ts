@@ -111,11 +111,15 @@ export function plainFields(head: Head): Fields | undefined {
   }
 }
 
+/** On broken text the parser's time grows faster than the text. */
+const LONGEST_YAML = 16_384
+
 /** Every scalar stays text, so that a name such as `1.10` or `null` is kept as written. */
 async function parseYaml(text: string): Promise<unknown> {
+  if (text.length > LONGEST_YAML) return undefined
   const { parse } = await import("yaml")
   try {
-    return parse(text, { schema: "failsafe", logLevel: "error" })
+    return parse(text, { schema: "failsafe", logLevel: "error", prettyErrors: false })
   } catch {
     return undefined
   }
@@ -126,7 +130,9 @@ const textOf = (value: unknown): string | undefined =>
   isText(value) ? value : Array.isArray(value) && value.every(isText) ? value.join(", ") : undefined
 
 async function parsedValue(name: FieldName, { line, value }: RawField): Promise<string> {
-  const parsed = await parseYaml(`value: ${value.join("\n ")}`)
+  const yaml = `value: ${value.join("\n ")}`
+  if (yaml.length > LONGEST_YAML) throw new SkillError(line, `the value of "${name}" is over 16 KB; shorten it`)
+  const parsed = await parseYaml(yaml)
   const text = typeof parsed === "object" && parsed && "value" in parsed ? textOf(parsed.value) : undefined
   if (text !== undefined) return text
   // Prose that only looks like YAML: `[Beta] Deploys`, or quotes within quotes.

@@ -55,3 +55,7 @@ test("any text that a YAML library writes is read back", async () => {
   })
   await fc.assert(property, { seed: 5, numRuns: 1000 })
 })
+
+test("a huge broken value is refused without being parsed", async () => {
+  await expect(read(`description: [${"k: ".repeat(200_000)}`)).rejects.toThrow("over 16 KB")
+})
