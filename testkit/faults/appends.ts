@@ -7,21 +7,19 @@ import {
   type AgentSession,
   createAgent,
   definePlugin,
-  defineTool,
   type Plugin,
   type SessionStore,
   type StoredEvent,
   TenonError,
   type TurnOutcome,
   textOf,
-  z,
 } from "@tenon/sdk"
-import { createMemoryStore, scriptedModel } from "@tenon/testkit"
+import { createMemoryStore } from "@tenon/testkit"
 import { audit, dataOf } from "./support/audit.ts"
 import { type Count, check, type Harness } from "./support/harness.ts"
 import { makePlace } from "./support/place.ts"
 import { Random } from "./support/random.ts"
-import { WINDOW, Workload } from "./support/workload.ts"
+import { marker, Workload } from "./support/workload.ts"
 
 const FAULTS_A_SESSION = 8
 const MOST_LIVES = 100
@@ -57,24 +55,10 @@ class FailingStore {
   }
 }
 
-function toolbox(marks: string[], onCall: () => Promise<unknown>, commandRuns: string[]): Plugin {
-  const bash = defineTool({
-    name: "bash",
-    description: "Makes a mark.",
-    parameters: z.object({}),
-    async run(_args, { callId }) {
-      marks.push(callId)
-      await onCall()
-      return "Output. ".repeat(400)
-    },
-  })
-  const run = (args: string): string => `${commandRuns.push(args)}`
-  return definePlugin({
-    name: "toolbox",
-    tools: [bash],
-    commands: (["idle", "round"] as const).map((when) => ({ name: when, description: "Leaves a trace.", when, run })),
-    slots: { permissionPolicy: { evaluate: () => ({ effect: "ask" }) } },
-  })
+function tracingCommands(runs: string[]): Plugin {
+  const run = (args: string): string => `${runs.push(args)}`
+  const commands = (["idle", "round"] as const).map((when) => ({ name: when, description: "Traces.", when, run }))
+  return definePlugin({ name: "tracing", commands })
 }
 
 /** What a user does on coming back to the session. */
@@ -88,11 +72,6 @@ async function goOn(session: AgentSession, random: Random): Promise<TurnOutcome>
 async function runCase(seed: number, count: Count): Promise<void> {
   const random = new Random(seed)
   const workload = new Workload(random.fork(), 10, ["bash", "bash", "task"])
-  const model = scriptedModel(
-    ({ messages }) =>
-      workload.answer({ turns: messages.map(({ role, content }) => ({ role, text: textOf(content) })) }),
-    { contextWindow: WINDOW },
-  )
   using place = makePlace()
   const store = createMemoryStore()
   const marks: string[] = []
@@ -110,7 +89,14 @@ async function runCase(seed: number, count: Count): Promise<void> {
       const delivery = random.pick(["steer", "followup"] as const)
       if (random.chance(15)) await session.send({ text: "One more thing.", delivery }).catch(() => {})
     }
-    const plugins = [failing.plugin, model, subagents, summary, toolbox(marks, typeAhead, commandRuns)]
+    const plugins = [
+      failing.plugin,
+      workload.model(),
+      subagents,
+      summary,
+      marker(marks, typeAhead),
+      tracingCommands(commandRuns),
+    ]
     const { directory, home, env } = place
     const agent: Agent = await createAgent({ directory, home, env, plugins, onAsk: "park", yes: random.chance(50) })
     agent.subscribe((event) => void ("seq" in event && seen.push(event)))

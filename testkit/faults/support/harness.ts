@@ -4,6 +4,12 @@ import { messageOf } from "@tenon/sdk"
 export type Tally = Record<string, number>
 export type Count = (name: string, amount?: number) => void
 
+export const counter =
+  (tally: Tally): Count =>
+  (name, amount = 1) => {
+    tally[name] = (tally[name] ?? 0) + amount
+  }
+
 export interface Harness {
   /** The entry of the tally that a count refers to. */
   readonly unit: string
@@ -19,15 +25,17 @@ export interface Result {
   readonly failures: readonly { readonly seed: number; readonly message: string }[]
 }
 
+/** A clean-up that fails too must not hide the first error. */
+const describe = (error: unknown): string =>
+  error instanceof SuppressedError ? `${describe(error.suppressed)}\nThen: ${describe(error.error)}` : messageOf(error)
+
 const MOST_FAILURES = 5
 const CASE_MS = 180_000
 
 /** Runs the cases `seed`, `seed + 1` and so on, until `total` of the harness's unit are done. */
 export async function runHarness(harness: Harness, seed: number, total: number): Promise<Result> {
   const tally: Tally = {}
-  const count: Count = (name, amount = 1) => {
-    tally[name] = (tally[name] ?? 0) + amount
-  }
+  const count = counter(tally)
   const failures: Result["failures"][number][] = []
   for (let next = seed; (tally[harness.unit] ?? 0) < total && failures.length < MOST_FAILURES; next++) {
     const { promise: broken, reject } = Promise.withResolvers<never>()
@@ -37,7 +45,7 @@ export async function runHarness(harness: Harness, seed: number, total: number):
     try {
       await Promise.race([harness.runCase(next, count), broken])
     } catch (error) {
-      failures.push({ seed: next, message: messageOf(error) })
+      failures.push({ seed: next, message: describe(error) })
     } finally {
       clearTimeout(timer)
       process.off("unhandledRejection", stray)

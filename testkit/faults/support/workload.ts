@@ -1,7 +1,8 @@
 // A model that works at random. Every call has a mark of its own as its id, so its effects can be counted.
 import { existsSync, readFileSync } from "node:fs"
 import { join } from "node:path"
-import type { MockRequest, ScriptedAnswer } from "@tenon/testkit"
+import { definePlugin, defineTool, type Message, type Plugin, textOf, z } from "@tenon/sdk"
+import { type MockRequest, type MockTurn, type ScriptedAnswer, scriptedModel } from "@tenon/testkit"
 import { check } from "./harness.ts"
 import type { Random } from "./random.ts"
 
@@ -40,12 +41,34 @@ export class Workload {
     return { reasoning: random.chance(30) ? "Thinking." : undefined, text: "Working.", calls }
   }
 
+  /** The same with no server between. */
+  model(): Plugin {
+    const turnOf = ({ role, content }: Message): MockTurn => ({ role, text: textOf(content) })
+    return scriptedModel(({ messages }) => this.answer({ turns: messages.map(turnOf) }), { contextWindow: WINDOW })
+  }
+
   #call(name: string): Call {
     const id = `mark_${++this.#marks}`
     if (name === "task") return { id, name, input: { prompt: `Side job ${id}` } }
     if (name === "write") return { id, name, input: { path: NOTES, content: notesOf(id) } }
     return { id, name, input: { command: `echo ${id} >> marks.txt && seq ${this.#random.below(1000)}` } }
   }
+}
+
+/** Stands in for `bash` and the rules where a harness runs in one process. */
+export function marker(marks: string[], onCall?: () => Promise<void>): Plugin {
+  const bash = defineTool({
+    name: "bash",
+    description: "Makes a mark.",
+    parameters: z.object({}),
+    async run(_args, { callId }) {
+      marks.push(callId)
+      await onCall?.()
+      return "Output. ".repeat(400)
+    },
+  })
+  const permissionPolicy = { evaluate: () => ({ effect: "ask" as const }) }
+  return definePlugin({ name: "marker", tools: [bash], slots: { permissionPolicy } })
 }
 
 /** One entry for each time that a command ran. */

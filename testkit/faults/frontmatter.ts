@@ -1,0 +1,51 @@
+// Damages a SKILL.md. It must be read or refused with a line, in little time, and the quick reader that runs at
+// start-up must agree with the full one.
+import { writeFileSync } from "node:fs"
+import { join } from "node:path"
+import { messageOf } from "@tenon/sdk"
+import { type Fields, type Head, plainFields, readFields, SkillError } from "../../plugins/skills/src/frontmatter.ts"
+import { HEAD_BYTES, readHead, readWhole } from "../../plugins/skills/src/skill-file.ts"
+import { type Count, check, type Harness } from "./support/harness.ts"
+import { mutateBytes, sample, withoutDelay } from "./support/mutate.ts"
+import { makePlace } from "./support/place.ts"
+import { Random } from "./support/random.ts"
+
+const FILES_A_CASE = 50
+const HEADS = [
+  "name: deploy\ndescription: Use when: deploying # to staging\nallowed-tools: read, grep",
+  'name: "deploy"\ndescription: >-\n  Ships the site.\n\n  Asks first.\nallowed-tools:\n- read\n- Bash(git:*)',
+  "description: 'It''s quick'\nallowed-tools: [read,\n  grep]\nmetadata:\n  a: &one [1]\n  b: *one",
+  '{"name": "deploy", "description": "Ships \\u00e9", "disable-model-invocation": true}',
+  '  name: deploy\n  description: "One\n    two"',
+]
+
+async function fieldsOf(read: () => Head): Promise<Fields | undefined> {
+  try {
+    const head = read()
+    const [quick, fields] = [plainFields(head), await readFields(head)]
+    check(!quick || JSON.stringify(quick) === JSON.stringify(fields), "plainFields and readFields disagree.")
+    for (const value of Object.values(fields)) check(!/\p{Cc}/u.test(value), "A field holds a control character.")
+    return fields
+  } catch (error) {
+    check(error instanceof SkillError && error.line > 0, `It crashed: ${messageOf(error)}`)
+    return undefined
+  }
+}
+
+async function runCase(seed: number, count: Count): Promise<void> {
+  const random = new Random(seed)
+  using place = makePlace()
+  const path = join(place.directory, "SKILL.md")
+  const scratch = Buffer.alloc(HEAD_BYTES)
+  for (let file = 0; file < FILES_A_CASE; file++) {
+    const bytes = mutateBytes(Buffer.from(`---\n${random.pick(HEADS)}\n---\nBody.\n`), random, 200_000)
+    writeFileSync(path, bytes)
+    const whole = await withoutDelay(bytes, () => fieldsOf(() => readWhole(path)))
+    const head = await fieldsOf(() => readHead(path, scratch))
+    check(!whole || JSON.stringify(head) === JSON.stringify(whole), `The two readers disagree on ${sample(bytes)}`)
+    count("files")
+    count(whole ? "read" : "refused")
+  }
+}
+
+export default { unit: "files", fullCount: 20_000, runCase } satisfies Harness
