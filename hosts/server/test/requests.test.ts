@@ -171,3 +171,23 @@ test("an idle instance closes by itself", async () => {
   await closed.promise
   expect(await client.instance.list()).toEqual({ boots: 1, open: [] })
 })
+
+test("a new mode lets through the waiting requests that it allows, a subagent's too, and no others", async () => {
+  const { client, session, runs } = await start([call("task", { prompt: "act" }), call("act"), "child", "ok"])
+  const [id, other] = [await session(), await session()]
+  const { when } = watch(client, id)
+  await client.session.prompt(id, { text: "go" })
+  const [request] = (await when(({ permissions }) => permissions.length === 1)).permissions
+  await client.permission.ask(id, { action: "edit", resources: ["a"] })
+  const foreign = await client.permission.ask(other, { action: "edit", resources: ["a"] })
+  await client.session.setMode(id, { mode: "accept-edits" })
+  expect((await client.permission.list()).map((one) => one.id)).toEqual([request.id, foreign.id])
+  await client.session.setMode(id, { mode: "yes" })
+  expect((await client.permission.list()).map((one) => one.id)).toEqual([foreign.id])
+  expect((await eventOf(client, request.session, "permission.replied")).data).toMatchObject({
+    reply: "once",
+    cause: "mode",
+  })
+  await eventOf(client, id, "turn.finished")
+  expect(runs).toHaveLength(1)
+})

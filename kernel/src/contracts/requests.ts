@@ -16,7 +16,7 @@ const waiting = {
   time: S.String,
 }
 
-/** `cause` is an open set: `user`, `grant`, `sibling`, `interrupted`, `closed`, `unattended`. */
+/** `cause` is an open set: `user`, `grant`, `mode`, `sibling`, `interrupted`, `closed`, `unattended`. */
 const settled = { id: S.String, location: Location, cause: S.String }
 
 const Grant = S.Struct({ action: S.String, resource: S.String })

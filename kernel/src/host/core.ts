@@ -53,6 +53,8 @@ export class Core {
   readonly modes = new Map<string, PermissionMode>()
   /** Replies given ahead to parked requests, by request id. */
   readonly replies = new Map<string, PermissionReply>()
+  /** For each waiting permission request, by id: lets it through if it no longer needs a reply. */
+  readonly rechecks = new Map<string, () => Promise<void>>()
   /** The queued commands that someone in this host waits for, by input id. */
   readonly awaitedCommands = new Set<string>()
   /** Requests that clients have been told of, and that are still on their way into their slot. */

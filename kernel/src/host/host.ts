@@ -160,12 +160,14 @@ export class Host {
     return this.mode(await this.#rootFromStore(session))
   }
 
-  /** Holds for the session and its subagents while this host lives. Requests that wait already go on waiting. */
+  /** Holds for the session and its subagents while this host lives. Waiting requests that it allows go ahead. */
   async setMode(session: string, mode: PermissionMode): Promise<void> {
     const root = await this.#rootFromStore(session)
     if (root !== session) throw new TenonError("invalid", `A subagent has its session's mode. Set that of ${root}.`)
     this.#core.modes.set(session, mode)
     this.#core.publish({ type: "mode.changed", session, data: { mode } })
+    const waiting = await this.permissions.forSession(session)
+    await Promise.allSettled(waiting.map(({ id }) => this.#core.rechecks.get(id)?.()))
   }
 
   /** Boots. Lends the host a plugin's view of a directory. `cli` are its plugins' subcommands. */

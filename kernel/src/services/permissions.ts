@@ -141,11 +141,19 @@ async function put(
     const waiting = {
       announce,
       record,
-      register: (settle: (outcome: PermissionOutcome) => Promise<boolean>) =>
-        blame(instance.fillerOf("permissionLedger"), "to register a request", () =>
+      register(settle: (outcome: PermissionOutcome) => Promise<boolean>) {
+        core.rechecks.set(id, async () => {
+          if ((await reevaluate()) !== "allow") return
+          await Promise.all([settle({ reply: "once", cause: "mode" }), ledger.withdraw(id)])
+        })
+        return blame(instance.fillerOf("permissionLedger"), "to register a request", () =>
           ledger.register(request, { ...waiter, settle }),
-        ),
-      withdraw: () => ledger.withdraw(id),
+        )
+      },
+      withdraw() {
+        core.rechecks.delete(id)
+        return ledger.withdraw(id)
+      },
       cancelled: (cause: string): PermissionOutcome => ({ reply: "reject", cause }),
     }
     return waitFor(frame, waiting, registered)

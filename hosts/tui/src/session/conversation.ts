@@ -131,7 +131,9 @@ export class Conversation {
   }
 
   async nextMode(): Promise<void> {
-    const mode = MODES[(MODES.indexOf(this.mode) + 1) % MODES.length] ?? "ask"
+    // Passing through `yes` on the way back to `ask` would approve what is waiting.
+    const modes = this.#family[0]().permissions.length > 0 ? MODES.filter((one) => one !== "yes") : MODES
+    const mode = modes[(modes.indexOf(this.mode) + 1) % modes.length] ?? "ask"
     this.#mode[1](mode)
     // Shown at once, so that two quick presses make two steps.
     this.#family[1]((family) => ({ ...family, view: { ...family.view, mode } }))
