@@ -191,3 +191,10 @@ test("a new mode lets through the waiting requests that it allows, a subagent's 
   await eventOf(client, id, "turn.finished")
   expect(runs).toHaveLength(1)
 })
+
+test("a child session starts with its parent's profile, unless it names one", async () => {
+  const { client, session } = await start()
+  const parent = await session({ profile: "plan" })
+  const profileOf = async (more) => (await client.session.get(await session({ parent, ...more }))).profile
+  expect([await profileOf({}), await profileOf({ profile: "chat" })]).toEqual(["plan", "chat"])
+})

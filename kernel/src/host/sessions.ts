@@ -48,12 +48,16 @@ async function store(core: Core, id: string, events: readonly StoredEvent[]): Pr
 
 /** With `root`, it is a subagent of that session. */
 export async function createSession(core: Core, options: NewSession, root?: string): Promise<SessionSummary> {
-  const { model, effort, profile, parent } = options
+  const { model, effort, parent } = options
   checkEffort(effort)
   const place = await core.options.locate(options.directory)
   const ancestors: string[] = []
   for (let id = parent; id !== undefined; id = (await core.store.get(id))?.parent) ancestors.push(id)
   if (parent !== undefined) await getSession(core, parent)
+  // The child of a session that may only plan must not gain rights because nobody named a profile.
+  const profile =
+    options.profile ??
+    (parent === undefined ? undefined : fold(parent, await core.store.read(parent, 0)).settings.profile)
   const id = newId("ses")
   const lineage = parent === undefined ? {} : { parent, ancestors, root }
   const data: EventData<"session.created"> = { ...place, ...lineage, model, effort, profile }
