@@ -198,3 +198,15 @@ test("a child session starts with its parent's profile, unless it names one", as
   const profileOf = async (more) => (await client.session.get(await session({ parent, ...more }))).profile
   expect([await profileOf({}), await profileOf({ profile: "chat" })]).toEqual(["plan", "chat"])
 })
+
+test("deleting a session with a waiting request says so, and works after the answer", async () => {
+  const { client, session } = await start()
+  const id = await session()
+  const asked = await client.permission.ask(id, { action: "a", resources: ["r"] })
+  await expect(client.session.delete(id)).rejects.toMatchObject({
+    code: "conflict",
+    message: expect.stringContaining("Answer it first"),
+  })
+  await client.permission.reply(id, asked.id, { reply: "reject" })
+  await client.session.delete(id)
+})

@@ -30,6 +30,9 @@ export async function getSession(core: Core, id: string): Promise<SessionSummary
 /** Its subagents go with it, since nothing else leads to them. Other children are sessions of their own. */
 async function deleteSession(core: Core, id: string): Promise<void> {
   if (core.runners.has(id)) throw new TenonError("conflict", `Session ${id} is running. Interrupt it first.`)
+  if ((await core.slots.permissionLedger?.forSession(id))?.length) {
+    throw new TenonError("conflict", `Session ${id} has a permission request waiting. Answer it first.`)
+  }
   const { sessions: children } = await core.store.list({ parent: id, limit: Number.MAX_SAFE_INTEGER })
   await core.store.delete(id)
   core.forget(id)
