@@ -33,7 +33,8 @@ export async function runHeadless(options: RunOptions): Promise<number> {
   if (piped === undefined) return EXIT.interrupted
   const format = options.json ? "json" : (await onOneTerminal()) ? "stream" : "answer"
   const reporter = new Reporter(format, () => stop.abort())
-  return withHost({ flags: options.flags, onAsk: options.onAsk }, async (host) => {
+  const onAsk = options.onAsk ?? ((await leavesOthersParked(options)) ? "park" : "deny")
+  return withHost({ flags: options.flags, onAsk }, async (host) => {
     host.subscribe(reporter.listener)
     const status = await work(host, options, piped, reporter, stop.signal)
     if (reporter.failure) throw new TenonError("storage", reporter.failure)
@@ -42,6 +43,15 @@ export async function runHeadless(options: RunOptions): Promise<number> {
       return EXIT.interrupted
     }
     return status
+  })
+}
+
+/** A reply answers one request, and must not have the others denied unseen. */
+async function leavesOthersParked(options: RunOptions): Promise<boolean> {
+  if (!options.reply) return false
+  return withHost({ flags: options.flags }, async (host) => {
+    const session = await findSession(host, options)
+    return session !== undefined && (await host.parked(session.id)).length > 1
   })
 }
 

@@ -114,6 +114,18 @@ test("a parked request exits 3, and a reply goes on from exactly that call", asy
   expect((await run(["--session", id, "--reply", "once"])).stderr).toContain("no parked request")
 })
 
+test("P6: a reply to one of two parked requests leaves the other parked", async () => {
+  const tasks = { calls: ["a", "b"].flatMap((prompt) => call("task", { prompt }).calls) }
+  const { run, ws } = await setUp(({ turns }) => {
+    const { role, text } = turns.at(-1)
+    return role === "tool" ? "Done." : text === "go" ? tasks : call("write", { path: text, content: "" })
+  })
+  const written = () => ["a", "b"].filter((name) => existsSync(join(ws.directory, name))).length
+  expect((await run(["--on-ask", "park", "go"])).code).toBe(3)
+  expect([(await run(["--continue", "--reply", "once"])).code, written()]).toEqual([3, 1])
+  expect([(await run(["--continue", "--reply", "once"])).code, written()]).toEqual([0, 2])
+})
+
 test.each(["SIGINT", "SIGTERM"])("%s exits 130, with the log ended and no command left running", async (signal) => {
   const { ws } = await setUp([call("bash", { command: "echo $$ > pid.tmp; mv pid.tmp pid; exec sleep 600" })])
   const tenon = spawnTenon(ws, ["run", "--yes", "--sandbox", "off", "go"])
