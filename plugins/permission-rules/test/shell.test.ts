@@ -371,3 +371,28 @@ test("input past the limits is refused", async () => {
   }
   expect(await check("bash", "ls | wc")).toMatchObject({ effect: "allow" })
 })
+
+test("a deny on a file holds for output options, loops over globs and copies of a folder, also under --yes", async () => {
+  const space = repository({ "locked.txt": "", "SECRET.md": "", "vault/key": "", "a.txt": "" })
+  const rules = [deny("edit", "locked.txt"), deny("read", "SECRET.md"), deny("read", "vault/**")]
+  const { others } = await policyIn(space, rules, { yes: true })
+  const denied = lines`
+    dd if=a.txt of=locked.txt
+    sort -o locked.txt a.txt
+    perl -pi -e s/a/b/ locked.txt
+    git diff --stat --output=locked.txt
+    git mv locked.txt b
+    git rm -f locked.txt
+    for f in *.md; do cat "$f"; done
+    cp -r vault open
+    tar czf v.tgz vault`
+  expect(await others("deny", "bash", denied)).toEqual([])
+  const allowed = lines`
+    sort -o a.txt locked.txt
+    perl -ne print locked.txt
+    git restore --staged locked.txt
+    for f in *.txt; do cat "$f"; done
+    for f in *.md; do echo "$f"; done
+    npm run vault`
+  expect(await others("allow", "bash", allowed)).toEqual([])
+})

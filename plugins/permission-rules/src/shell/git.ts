@@ -43,6 +43,14 @@ export function gitDoubt(args: readonly Word[]): string | undefined {
   return runs ? `git ${subcommand?.text} is told to run another program` : undefined
 }
 
+/** The files that it is told to change. */
+export function gitChanges(args: readonly Word[]): readonly Word[] {
+  const [subcommand, ...rest] = gitSubcommand(args)
+  const parsed = parseOptions(rest, { long: "output=" })
+  const changesOperands = /^(mv|rm|restore)$/.test(subcommand?.text ?? "") && !parsed.has("cached", "staged")
+  return changesOperands ? parsed.operands : parsed.values("output")
+}
+
 function isListing(subcommand: string, rest: readonly string[]): boolean {
   const line = rest.join(" ")
   if (subcommand === "branch" || subcommand === "tag") {

@@ -4,13 +4,13 @@ import { exactly, piecesOf, textMatcher } from "../patterns.ts"
 import { builtIn, type Entry, type Finding, type Match } from "../rulebook.ts"
 import { allows, isVisible, restricts, visibleWords } from "./matching.ts"
 import { offerFor } from "./offers.ts"
-import { programOf } from "./options.ts"
+import { oneOf, programOf } from "./options.ts"
 import { enter, withHome } from "./places.ts"
 import { changedBy, readingOf } from "./readers.ts"
 import { type Invocation, type Script, takeApart } from "./script.ts"
 import { NeedsGrammar, parsePlain, TooComplex } from "./syntax.ts"
 import { isDefault, isSecretAsk, type Judges, placesOf, Touched } from "./touched.ts"
-import { literal, spell } from "./words.ts"
+import { literal, spell, type Word } from "./words.ts"
 import { RUNNERS, unwrap } from "./wrappers.ts"
 
 type Action = "bash" | "unsandboxed"
@@ -18,6 +18,8 @@ type Action = "bash" | "unsandboxed"
 /** Linux starts no program with a longer argument. */
 const MOST_CHARACTERS = 131_072
 const MOST_SAVED = 4000
+/** A folder among their arguments is read whole. */
+const COPIERS = oneOf("cp mv rsync tar zip")
 
 const shown = ({ words }: Invocation): string => JSON.stringify(spell(words).slice(0, 80))
 
@@ -55,7 +57,7 @@ class Judgement {
       findings.push(...actions.flatMap((action) => this.#touched.redirect({ ...redirect, action })))
     }
     for (const action of new Set([...this.#touched.unresolved, ...(doubts.size > 0 ? ["read" as const] : [])])) {
-      const named = this.#touched.guard(action, this.#visibleWords().map(literal), undefined)
+      const named = this.#touched.guard(action, this.#mentioned(action), undefined)
       findings.push(...named.filter(({ effect }) => effect === "deny"))
     }
     return findings
@@ -64,6 +66,18 @@ class Judgement {
   #visibleWords(): string[] {
     this.#visible ??= visibleWords(this.#text)
     return this.#visible
+  }
+
+  /** What a loop such as `for f in *.md` reads is among the files that its globs match. */
+  #mentioned(action: "read" | "edit"): Word[] {
+    const words = this.#visibleWords()
+    const loops = action === "read" && this.#touched.unresolved.has(action)
+    const lists = loops ? [...this.#text.matchAll(/\bfor\s+\w+\s+in\s([^;\n]*)/g)] : []
+    const globs = lists
+      .flatMap(([, list = ""]) => list.split(/\s+/))
+      .filter((text) => /[*?[]/.test(text))
+      .map((text): Word => ({ text, kind: "glob", pattern: text }))
+    return [...words.map(literal), ...this.#touched.expand(globs, this.#judges.context.directory)]
   }
 
   #decide(test: (entry: Entry) => Match): Finding | undefined {
@@ -127,7 +141,10 @@ class Judgement {
         const value = /^(?:[^=:]*[=:]@?|@|-[a-zA-Z])(.+)$/s.exec(word.text)?.[1]
         return value ? [word, literal(value)] : [word]
       })
-      objections.push(...touched.guard("read", values, place), ...touched.guard("edit", changedBy(words), place))
+      objections.push(
+        ...touched.guard("read", values, place, COPIERS.has(program)),
+        ...touched.guard("edit", changedBy(words), place),
+      )
     }
     if (program === "cd") objections.push(...this.#entering(command))
     return { plain, objections }

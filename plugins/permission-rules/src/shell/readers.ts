@@ -1,5 +1,5 @@
 // The commands that only read, and the files that each call of them reads.
-import { gitReading } from "./git.ts"
+import { gitChanges, gitReading } from "./git.ts"
 import { type Arguments, type OptionSpec, oneOf, parseOptions, programOf } from "./options.ts"
 import { literal, type Word } from "./words.ts"
 
@@ -212,6 +212,7 @@ export function readingOf(words: readonly Word[], isPiped: boolean): Reading | u
 }
 
 const CHANGES_ALL = oneOf("tee touch rm rmdir unlink shred mv truncate chmod chown mkdir")
+const OUTPUT_OPTION = oneOf("sort shuf curl")
 const CHANGES_LAST = oneOf("cp ln install")
 
 /** The operands that some well-known programs change. */
@@ -219,6 +220,11 @@ export function changedBy(words: readonly Word[]): readonly Word[] {
   const program = programOf(words)
   const parsed = parseOptions(words.slice(1), {})
   if (CHANGES_ALL.has(program)) return parsed.operands
+  const args = words.slice(1)
+  if (program === "dd") return args.flatMap(({ text }) => (text.startsWith("of=") ? [literal(text.slice(3))] : []))
+  if (program === "git") return gitChanges(args)
+  if (OUTPUT_OPTION.has(program)) return parseOptions(args, { short: "o:", long: "output=" }).values("o", "output")
+  if (program === "perl" && args.some(({ text }) => /^-[0-9alnpw]*i/.test(text))) return parsed.operands
   if (program === "sed" && parsed.has("i", "in-place")) return parsed.operands.slice(parsed.has("expression") ? 0 : 1)
   return CHANGES_LAST.has(program) ? parsed.operands.slice(-1) : []
 }

@@ -99,7 +99,7 @@ export class Touched {
   }
 
   /** For words that may or may not be files: only a deny that names the file, or its protection, counts. */
-  guard(action: "read" | "edit", words: readonly Word[], place: string | undefined): Finding[] {
+  guard(action: "read" | "edit", words: readonly Word[], place: string | undefined, readsFolders = false): Finding[] {
     const from = place ?? this.#judges.context.directory
     const guess = (word: Word): Word =>
       word.kind === "literal"
@@ -111,7 +111,8 @@ export class Touched {
           )
     return words.flatMap((word) => {
       const path = this.#mentions-- > 0 ? this.#resolve(guess(word), from) : undefined
-      if (path === undefined || STREAMS.test(word.text) || (action === "read" && !statOf(path)?.isFile())) return []
+      if (path === undefined || STREAMS.test(word.text)) return []
+      if (action === "read" && !(readsFolders ? statOf(path) : statOf(path)?.isFile())) return []
       return this.#judge(action, path).filter(
         (one) => one.protected || (one.effect === "deny" && one.rule?.resource !== "*"),
       )
