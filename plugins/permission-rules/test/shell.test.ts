@@ -396,3 +396,19 @@ test("a deny on a file holds for output options, loops over globs and copies of 
     npm run vault`
   expect(await others("allow", "bash", allowed)).toEqual([])
 })
+
+test("git * covers turning off the editor and pager, but no setting that could name a program", async () => {
+  const { others } = await policyIn(workspace(), [allow("bash", "git *")])
+  const allowed = lines`
+    GIT_EDITOR=true git rebase --continue
+    GIT_PAGER=cat PAGER= git log
+    git config user.name "A B"
+    git config core.hooksPath
+    git config --get-regexp alias x`
+  expect(await others("allow", "bash", allowed)).toEqual([])
+  const asked = lines`
+    GIT_EDITOR=vim git rebase --continue
+    git config core.hooksPath hooks
+    git config set --global core.fsmonitor watch`
+  expect(await others("ask", "bash", asked)).toEqual([])
+})

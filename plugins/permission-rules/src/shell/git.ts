@@ -28,6 +28,15 @@ const NAMES_ONLY = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-
 /** The arguments from the subcommand on. */
 export const gitSubcommand = (args: readonly Word[]): readonly Word[] => parseOptions(args, GLOBAL, true).operands
 
+/** A setting such as `core.fsmonitor` would have the next `git status`, which needs no approval, run a program. */
+function setsUnknownKey(args: readonly Word[]): boolean {
+  const parsed = parseOptions(args, { short: "f:", long: "file= type= default=" })
+  const words = parsed.operands.map(({ text }) => text)
+  if (/^(get|list|unset)$/.test(words[0] ?? "") || parsed.has("get", "get-all", "get-regexp", "unset")) return false
+  const [key, value] = words.slice(words[0] === "set" ? 1 : 0)
+  return value !== undefined && !HARMLESS_SETTING.test(`${key}=${value}`)
+}
+
 /** Why this call may run any program at all. */
 export function gitDoubt(args: readonly Word[]): string | undefined {
   const global = parseOptions(args, GLOBAL, true)
@@ -35,6 +44,7 @@ export function gitDoubt(args: readonly Word[]): string | undefined {
   const setsProgram = global.values("c").some(({ text, kind }) => kind !== "literal" || !HARMLESS_SETTING.test(text))
   if (!global.known || setsProgram || global.has("git-dir")) return "the options of git may make it run another program"
   if (subcommand && subcommand.kind !== "literal") return "the subcommand of git is only known when it runs"
+  if (subcommand?.text === "config" && setsUnknownKey(rest)) return "the setting may make git run another program later"
   const line = [subcommand, ...rest].map((word) => word?.text).join(" ")
   const runs =
     /^(submodule .*foreach|bisect run|filter-branch|difftool|rebase .*(?<= )(-i?x|--ex)|grep .*(?<= )(-O|--op)|clone .*(?<= )(-[cu]|--config))/s.test(

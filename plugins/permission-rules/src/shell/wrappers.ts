@@ -13,6 +13,8 @@ export interface Wrapping {
 
 const HARMLESS_VARIABLE =
   /^(CI|DEBUG|TZ|TERM|LANG|LANGUAGE|LC_[A-Z]+|COLUMNS|(NO|FORCE)_COLOR|NODE_ENV|RUST_(BACKTRACE|LOG)|PYTHON(UNBUFFERED|DONTWRITEBYTECODE))$/
+/** These only keep a program from waiting for a person. */
+const HARMLESS_ASSIGNMENT = /^((GIT_)?PAGER=(cat)?|(GIT_(SEQUENCE_)?)?EDITOR=(true|:)|GIT_TERMINAL_PROMPT=0)$/
 /** A shell variable in lower case is not exported, with these exceptions. */
 export const isLocalVariable = (name: string): boolean =>
   HARMLESS_VARIABLE.test(name) ||
@@ -119,7 +121,9 @@ export function unwrap(words: readonly Word[]): Wrapping | undefined {
     const isPlain = words.slice(0, count).every(({ text, kind }) => kind === "literal" && !text.includes("/"))
     return {
       commands: [words.slice(count)],
-      transparent: isPlain && names.every((name) => HARMLESS_VARIABLE.test(name)),
+      transparent:
+        isPlain &&
+        names.every((name, at) => HARMLESS_VARIABLE.test(name) || HARMLESS_ASSIGNMENT.test(words[at]?.text ?? "")),
     }
   }
   if (first.kind !== "literal") return { doubt: "the name of a command is only known when it runs" }
