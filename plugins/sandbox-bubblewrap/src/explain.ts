@@ -12,7 +12,7 @@ const CAUSES: readonly (readonly [RegExp, string])[] = [
     "only the project and $TMPDIR are writable, and .git/hooks, .git/config and .tenon are not",
   ],
   [
-    /Permission denied \(publickey|Host key verification failed|could not read Username|gpg failed to sign|Unable to locate credentials|gh auth login/,
+    /Permission denied \(publickey|Host key verification failed|could not read Username|gpg failed to sign|Unable to locate credentials|gh auth login|\b(E401|ENEEDAUTH|ERR_PNPM_FETCH_401)\b/,
     "it hides the user's keys and credentials",
   ],
   [

@@ -5,6 +5,7 @@ import { isInside, realPath, resolvePath, type SessionContext, sessionFolder, us
 import { gitPaths } from "./git.ts"
 import { hiddenPaths } from "./hidden.ts"
 import { Mounts } from "./mounts.ts"
+import { npmrcWithoutCredentials } from "./npmrc.ts"
 import type { Placeholders } from "./placeholders.ts"
 
 const SHARED_TEMPORARY = ["/tmp", "/var/tmp"]
@@ -30,7 +31,7 @@ export function layOut(context: SessionContext, scratch: string, placeholders: P
   const opened = writable.filter((path) => !git.files.includes(path))
   for (const path of [project, ...git.writable, ...opened]) mounts.add({ path, kind: "write" })
 
-  const guard = (path: string, kind: "read" | "hide", mustStayMissing: boolean): void => {
+  const guard = (path: string, kind: "read" | "hide", mustStayMissing: boolean, content = ""): void => {
     const now = mounts.kindAt(path)
     const isOpened = writable.includes(path) || (kind === "hide" && readable.includes(path))
     if (isOpened || (now !== "write" && (kind === "read" || now !== "read"))) return
@@ -40,10 +41,12 @@ export function layOut(context: SessionContext, scratch: string, placeholders: P
     if (held) mounts.add({ path: held, kind: "stand-in", source: placeholders.emptyFolder() })
     else if (kind === "read") mounts.add({ path, kind })
     else if (statSync(path).isDirectory()) mounts.add({ path, kind: "empty" })
-    else mounts.add({ path, kind: "stand-in", source: placeholders.emptyFile() })
+    else mounts.add({ path, kind: "stand-in", source: placeholders.fileWith(content) })
   }
   const hidden = hiddenPaths(context)
   for (const { path, isGuarded = false } of hidden) guard(path, "hide", isGuarded)
+  const npmrc = npmrcWithoutCredentials(env)
+  if (npmrc) guard(npmrc.path, "hide", false, npmrc.content)
   guard(dirname(scratch), "hide", false)
   for (const path of [join(project, ".tenon"), ...git.folders]) guard(realPath(path), "read", true)
   for (const path of git.files) guard(realPath(path), "read", false)

@@ -1,4 +1,5 @@
 // Only what exists can be mounted over. So a guarded folder that is missing is made, empty, and removed again later.
+import { createHash } from "node:crypto"
 import {
   chmodSync,
   existsSync,
@@ -31,8 +32,8 @@ export class Placeholders {
     return dirname(this.#stub("folder/.gitignore", "*\n"))
   }
 
-  emptyFile(): string {
-    return this.#stub("file", "")
+  fileWith(content: string): string {
+    return this.#stub(`file-${createHash("sha256").update(content).digest("hex")}`, content)
   }
 
   /** The placeholder for `path`, or for its outermost missing parent. None if the real thing is there. */

@@ -214,6 +214,14 @@ describe.runIf(works)("with bubblewrap", () => {
     expect(readdirSync(directory)).toEqual([".git"])
   })
 
+  test("~/.npmrc keeps its settings and loses its credentials, unless it is opened", async () => {
+    const space = workspace()
+    const credentials = "//npm.example/:_authToken=hush\r\n_auth = hush\r\n; //old.example/:_password=hush\r\n"
+    writeFiles(space.env.HOME, { ".npmrc": `registry=https://npm.example/\r\n${credentials}` })
+    expect((await (await start(space)).run("cat ~/.npmrc")).trim()).toBe("registry=https://npm.example/")
+    expect(await (await start(space, { readable: ["~/.npmrc"] })).run("grep -c hush ~/.npmrc")).toBe("3")
+  })
+
   test("the configuration opens more paths", async () => {
     const space = workspace()
     writeFiles(space.env.HOME, { ".cargo/a": "", ".aws/config": "" })
