@@ -1,5 +1,6 @@
 import type { Context } from "@tenon/sdk"
 import { hiddenPaths } from "./hidden.ts"
+import { namesMachineTemporary } from "./temporary.ts"
 
 const MISSING = /No such file|not found|ENOENT|cannot (access|open|stat)|does not exist/i
 const OFFLINE =
@@ -14,6 +15,10 @@ const CAUSES: readonly (readonly [RegExp, string])[] = [
   [
     /Permission denied \(publickey|Host key verification failed|could not read Username|gpg failed to sign|Unable to locate credentials|gh auth login|\b(E401|ENEEDAUTH|ERR_PNPM_FETCH_401)\b/,
     "it hides the user's keys and credentials",
+  ],
+  [
+    /destination path '\.' already exists|contains files that could conflict:\s+\.tenon/,
+    "an empty .tenon folder stands in the project while commands run, so use a subfolder",
   ],
   [
     /no new privileges|^sudo: |Cannot change ownership|chown.*(not permitted|Invalid argument)/im,
@@ -32,7 +37,10 @@ function causeOf(output: string, context: Context): string | undefined {
   const complaints = output.split("\n").filter((line) => MISSING.test(line))
   const hidden =
     complaints.length > 0 && hiddenPaths(context).find(({ path }) => complaints.some((line) => line.includes(path)))
-  return hidden ? `it hides ${hidden.path}${hidden.reason ? ` (${hidden.reason})` : ""}` : undefined
+  if (hidden) return `it hides ${hidden.path}${hidden.reason ? ` (${hidden.reason})` : ""}`
+  return complaints.some((line) => namesMachineTemporary(line, context.project))
+    ? "commands have a /tmp of their own, so write the file with a command, or in the project"
+    : undefined
 }
 
 export function explain(output: string, context: Context): string | undefined {

@@ -1,6 +1,7 @@
 import { type Context, type Diagnostic, definePlugin, type Sandbox, TenonError } from "@tenon/sdk"
 import type { Bubblewrap } from "./bubblewrap.ts"
 import { explain } from "./explain.ts"
+import { inCommandsTemporary } from "./temporary.ts"
 
 const REMEDY = "Install bubblewrap and allow unprivileged user namespaces, or pass --sandbox off."
 
@@ -51,7 +52,13 @@ export default definePlugin({
       return sandbox
     },
   },
-  hooks: { turnEnd: (_turn, { slots: { sandbox } }) => sandbox && tidiers.get(sandbox)?.() },
+  hooks: {
+    beforeTool(call, context) {
+      const args = modeOf(context) === "off" ? undefined : inCommandsTemporary(call.args, context)
+      return args && { args }
+    },
+    turnEnd: (_turn, { slots: { sandbox } }) => sandbox && tidiers.get(sandbox)?.(),
+  },
   async diagnose(context) {
     const { sandbox } = context.slots
     if (!sandbox || !tidiers.has(sandbox)) return []

@@ -1,11 +1,11 @@
 import { execFileSync, spawnSync } from "node:child_process"
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs"
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import bash from "@tenon/plugin-bash"
-import { definePlugin, hiddenFolders, sessionFolder } from "@tenon/sdk"
+import { definePlugin, defineTool, hiddenFolders, sessionFolder, z } from "@tenon/sdk"
 import { allowAll, dataOf, workspace, writeFiles } from "@tenon/testkit/support"
 import { toolSession } from "@tenon/testkit/tool-session"
-import { describe, expect, test, vi } from "vitest"
+import { describe, expect, onTestFinished, test, vi } from "vitest"
 import sandbox from "../src/index.ts"
 
 const works = spawnSync("bwrap", ["--unshare-user", "--ro-bind", "/", "/", "--dev", "/dev", "true"]).status === 0
@@ -220,6 +220,30 @@ describe.runIf(works)("with bubblewrap", () => {
     writeFiles(space.env.HOME, { ".npmrc": `registry=https://npm.example/\r\n${credentials}` })
     expect((await (await start(space)).run("cat ~/.npmrc")).trim()).toBe("registry=https://npm.example/")
     expect(await (await start(space, { readable: ["~/.npmrc"] })).run("grep -c hush ~/.npmrc")).toBe("3")
+  })
+
+  test("a tool finds what a command left in /tmp, and a command is told why it misses the machine's", async () => {
+    const show = defineTool({
+      name: "show",
+      description: "Shows a file.",
+      parameters: z.object({ path: z.string() }),
+      run: ({ path }) => readFileSync(path, "utf8"),
+    })
+    const { run, use, session } = await start(workspace(), {}, [definePlugin({ name: "show", tools: [show] })])
+    const path = `/tmp/note-${session.id}`
+    await run(`printf inside > ${path}`)
+    expect((await use("show", { path })).text).toBe("inside")
+    expect(await run(`cat ${path}.outside`)).not.toContain(HINT)
+    writeFiles("/", { [`${path}.outside`]: "" })
+    onTestFinished(() => rmSync(`${path}.outside`))
+    expect(await run(`cat ${path}.outside`)).toContain("a /tmp of their own")
+  })
+
+  test("a clone into the project's own folder is told what stands there", async () => {
+    const space = workspace()
+    mkdirSync(join(space.root, "empty"))
+    const { run } = await start({ ...space, directory: join(space.root, "empty") })
+    expect(await run("git clone ../project .")).toContain("an empty .tenon folder")
   })
 
   test("the configuration opens more paths", async () => {
