@@ -10,6 +10,7 @@ import {
   TenonError,
 } from "@tenon/sdk"
 import { environmentFor, readOnlyStores } from "./environment.ts"
+import { gitPaths, runnableParts } from "./git.ts"
 import { layOut } from "./layout.ts"
 import { type Mount, Mounts } from "./mounts.ts"
 import { Namespaces } from "./namespaces.ts"
@@ -32,6 +33,8 @@ export class Bubblewrap {
   readonly #placeholders = new Placeholders()
   readonly #takesOverlay = new Map<string, boolean>()
   #way: Promise<Way>
+  /** Then nothing guarded the hooks of one that the command made. */
+  #ranWithoutRepository = false
 
   constructor(setup: SetupContext) {
     this.#setup = setup
@@ -48,6 +51,7 @@ export class Bubblewrap {
     if ("obstacle" in way) throw new TenonError("config", `The sandbox stopped working: ${way.obstacle}.`)
     const scratch = makeSessionFolder(context)
     this.#placeholders.keepStubsIn(dirname(scratch))
+    this.#ranWithoutRepository ||= !existsSync(join(context.project, ".git"))
     const mounts = layOut(context, scratch, this.#placeholders)
     for (const path of readOnlyStores(env, mounts)) {
       if (await this.#canOverlay(way.prefix, path)) mounts.add({ path, kind: "throwaway" })
@@ -59,8 +63,17 @@ export class Bubblewrap {
     }
   }
 
-  tidy(): void {
+  async endTurn({ project, session }: SessionContext): Promise<void> {
     this.#placeholders.tidy()
+    if (!this.#ranWithoutRepository || !existsSync(join(project, ".git"))) return
+    this.#ranWithoutRepository = false
+    const parts = runnableParts(gitPaths(project))
+    if (parts.length === 0) return
+    await session.notify({
+      level: "warning",
+      message: `The new repository came with hooks or settings that Git would run outside the sandbox: ${parts.join(", ")}.`,
+      remedy: "Read them before you run git here.",
+    })
   }
 
   async close(): Promise<void> {

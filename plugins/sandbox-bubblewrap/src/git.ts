@@ -66,3 +66,13 @@ export function gitPaths(project: string): GitPaths {
     ],
   }
 }
+
+const NAMES_A_PROGRAM =
+  /^\s*(hookspath|fsmonitor|pager|editor|sshcommand|askpass|\[(alias|filter|diff|merge|include|credential))/im
+
+/** The hooks and configuration files of a repository through which Git may run a program. */
+export function runnableParts({ folders, files }: GitPaths): string[] {
+  const hooks = folders.filter(existsSync).flatMap((folder) => readdirSync(folder).map((name) => join(folder, name)))
+  const configs = files.filter((file) => existsSync(file) && NAMES_A_PROGRAM.test(readFileSync(file, "utf8")))
+  return [...hooks.filter((path) => !path.endsWith(".sample")), ...configs]
+}

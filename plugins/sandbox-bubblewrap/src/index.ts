@@ -1,4 +1,4 @@
-import { type Context, type Diagnostic, definePlugin, type Sandbox, TenonError } from "@tenon/sdk"
+import { type Context, type Diagnostic, definePlugin, type Sandbox, type SessionContext, TenonError } from "@tenon/sdk"
 import type { Bubblewrap } from "./bubblewrap.ts"
 import { explain } from "./explain.ts"
 import { inCommandsTemporary } from "./temporary.ts"
@@ -14,7 +14,7 @@ const unprotected = (reason: string): Diagnostic => ({
 })
 
 /** Lets the hooks of an instance reach the state of its slot. */
-const tidiers = new WeakMap<Sandbox, () => Promise<void>>()
+const tidiers = new WeakMap<Sandbox, (context: SessionContext) => Promise<void>>()
 
 export default definePlugin({
   name: "sandbox-bubblewrap",
@@ -48,7 +48,7 @@ export default definePlugin({
         },
         explain: ({ output }, context) => (isActive ? explain(output, context) : undefined),
       }
-      tidiers.set(sandbox, async () => (await loading)?.tidy())
+      tidiers.set(sandbox, async (context) => (await loading)?.endTurn(context))
       return sandbox
     },
   },
@@ -57,7 +57,7 @@ export default definePlugin({
       const args = modeOf(context) === "off" ? undefined : inCommandsTemporary(call.args, context)
       return args && { args }
     },
-    turnEnd: (_turn, { slots: { sandbox } }) => sandbox && tidiers.get(sandbox)?.(),
+    turnEnd: (_turn, context) => context.slots.sandbox && tidiers.get(context.slots.sandbox)?.(context),
   },
   async diagnose(context) {
     const { sandbox } = context.slots

@@ -246,6 +246,20 @@ describe.runIf(works)("with bubblewrap", () => {
     expect(await run("git clone ../project .")).toContain("an empty .tenon folder")
   })
 
+  test.each([
+    ["true", undefined],
+    ["mkdir -p .git/hooks; touch .git/hooks/pre-commit", "pre-commit"],
+    ["git config core.fsmonitor x", ".git/config"],
+  ])("the user is told if a new repository comes with something to run: %s", async (command, named) => {
+    const space = workspace()
+    mkdirSync(join(space.root, "empty"))
+    const { run, session } = await start({ ...space, directory: join(space.root, "empty") })
+    await run(`git init -q; ${command}`)
+    await run("true")
+    const notices = dataOf(await session.events(), "notice").map(({ message }) => message)
+    expect(notices).toEqual(named ? [expect.stringContaining(named)] : [])
+  })
+
   test("the configuration opens more paths", async () => {
     const space = workspace()
     writeFiles(space.env.HOME, { ".cargo/a": "", ".aws/config": "" })
