@@ -34,6 +34,8 @@ async function deleteSession(core: Core, id: string): Promise<void> {
     throw new TenonError("conflict", `Session ${id} has a permission request waiting. Answer it first.`)
   }
   const { sessions: children } = await core.store.list({ parent: id, limit: Number.MAX_SAFE_INTEGER })
+  // This host may still be letting go of the session's lock.
+  await core.log(id).flush()
   await core.store.delete(id)
   core.forget(id)
   core.modes.delete(id)
