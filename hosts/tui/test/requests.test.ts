@@ -26,6 +26,17 @@ test("an edit shows its diff, who asks, why, and what always saves; always then 
   expect(readFileSync(join(tui.place.directory, "a.txt"), "utf8")).toBe("newer\n")
 })
 
+test("shift+tab does not pass through yes while a request waits", async () => {
+  const tui = await openTui([touch, "Fine."])
+  await tui.send("go")
+  await tui.see(ARMED)
+  tui.write(KEYS.shiftTab)
+  await tui.see("accept edits")
+  tui.write(KEYS.shiftTab)
+  expect(await tui.see("ask first")).toContain(ARMED)
+  expect(made(tui)).toBe(false)
+})
+
 test("a rejection's message reaches the model", async () => {
   const tui = await openTui([touch, "Fine."])
   await tui.send("go")
