@@ -76,9 +76,8 @@ test("SIGTERM interrupts the turns, rejects what waits, tells the clients and le
   await client.permission.ask(asking.id, { action: "deploy", resources: ["it"] })
   const { when } = watch(client, busy.id)
   await client.session.prompt(busy.id, { text: "go" })
-  const [request] = (await when(({ permissions }) => permissions.length > 0)).permissions
+  await when(({ permissions }) => permissions.length > 0)
   await client.session.setMode(busy.id, { mode: "yes" })
-  await client.permission.reply(busy.id, request.id, { reply: "once" })
   await connected.promise
   const open = Promise.withResolvers()
   const told = until(client.session.events(busy.id, {}, { onConnection: open.resolve }), "turn.finished")
