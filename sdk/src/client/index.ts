@@ -30,6 +30,7 @@ export {
   describeItem,
   formatCost,
   formatTokens,
+  isBusy,
   parseInput,
   summarizeCall,
 } from "../view/present.ts"

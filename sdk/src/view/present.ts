@@ -121,3 +121,7 @@ export const cleanOutput = (text: string): string =>
     .map((line) => stripControls(line.split("\r").findLast((part) => part !== "") ?? ""))
     .join("\n")
     .trimEnd()
+
+/** A turn or a command is under way, so there is something to interrupt. */
+export const isBusy = ({ running, items }: SessionView): boolean =>
+  running || items.slice(-20).some((item) => item.kind === "command" && item.status === "running")

@@ -1,8 +1,7 @@
-import type { Family } from "@tenon/sdk/client"
+import { type Family, isBusy } from "@tenon/sdk/client"
 import { createEffect, createMemo, createSignal, type JSX, onCleanup, Show } from "solid-js"
 import { Gutter } from "../parts/gutter.tsx"
 import { Text } from "../parts/text.tsx"
-import { isBusy } from "../session/conversation.ts"
 import { useUi } from "../ui.ts"
 
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"

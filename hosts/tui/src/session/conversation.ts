@@ -22,9 +22,6 @@ export interface Settings {
 const NO_SESSION: Family = { view: emptyView(), children: {}, ...emptyInbox, connected: false }
 const MODES: readonly PermissionMode[] = ["ask", "accept-edits", "yes"]
 
-export const isBusy = ({ running, items }: SessionView): boolean =>
-  running || items.slice(-20).some((item) => item.kind === "command" && item.status === "running")
-
 /** All that it holds is the trace of commands such as /help. */
 const isBlank = (view: SessionView): boolean =>
   view.seq > 0 && view.title === "" && view.items.every(({ kind }) => kind !== "user" && kind !== "tool")

@@ -1,4 +1,4 @@
-import type { Choice, SessionView } from "@tenon/sdk/client"
+import { type Choice, isBusy, type SessionView } from "@tenon/sdk/client"
 import { createEffect, createSignal, For, type JSX, on, onMount, Show } from "solid-js"
 import { usePage } from "../page.ts"
 import { IconButton } from "../parts/icon.tsx"
@@ -6,7 +6,7 @@ import { Images } from "../parts/images.tsx"
 import { createCursor, Options } from "../parts/options.tsx"
 import { readImage } from "./attachments.ts"
 import { createCompletion } from "./completion.ts"
-import { type Delivery, isBusy } from "./submit.ts"
+import type { Delivery } from "./submit.ts"
 
 export function Composer(props: { view: SessionView; onSubmit: (delivery: Delivery) => void }): JSX.Element {
   const page = usePage()

@@ -1,4 +1,4 @@
-import type { Family } from "@tenon/sdk/client"
+import { type Family, isBusy } from "@tenon/sdk/client"
 import { createSignal, For, type JSX, Show } from "solid-js"
 import { Header } from "../header.tsx"
 import { messageOf, usePage } from "../page.ts"
@@ -11,7 +11,7 @@ import { Composer } from "./composer.tsx"
 import { Queue } from "./queue.tsx"
 import { createScroll } from "./scroll.ts"
 import { StatusBar } from "./status-bar.tsx"
-import { createSubmit, isBusy } from "./submit.ts"
+import { createSubmit } from "./submit.ts"
 import { Transcript } from "./transcript.tsx"
 
 function Delete(props: { id: string }): JSX.Element {

@@ -28,9 +28,12 @@ export function StatusBar(props: { view: SessionView; choose: Choose }): JSX.Ele
 
   async function chooseModel(): Promise<void> {
     const models = await client().instance.models({ directory })
+    const current = model()
     const choices = models
-      .toSorted((a, b) => Number(a.needs !== undefined) - Number(b.needs !== undefined))
-      .map(({ name, needs }) => ({ value: name, description: name === model() ? "current" : needs }))
+      .filter(({ name }) => name !== current)
+      .sort((a, b) => Number(a.needs !== undefined) - Number(b.needs !== undefined))
+      .map(({ name, needs }) => ({ value: name, description: needs }))
+    if (current) choices.unshift({ value: current, description: "current" })
     const chosen = await props.choose("Model", choices)
     if (chosen !== undefined) await client().session.update(id, { model: chosen })
   }

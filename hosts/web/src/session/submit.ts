@@ -7,9 +7,6 @@ import type { Choose } from "../parts/picker.tsx"
 
 export type Delivery = QueuedInput["delivery"]
 
-export const isBusy = ({ running, items }: SessionView): boolean =>
-  running || items.slice(-20).some((item) => item.kind === "command" && item.status === "running")
-
 export function createSubmit(
   page: Page,
   view: Accessor<SessionView>,
