@@ -1,6 +1,5 @@
 // A versioned JSON file in TENON_HOME that holds one table of texts, and that several processes may update.
-import { chmodSync, mkdirSync } from "node:fs"
-import { dirname } from "node:path"
+import { chmodSync } from "node:fs"
 import { TenonError, withFileLock, writeFileAtomic } from "@tenon/sdk"
 import * as Predicate from "effect/Predicate"
 import { readSettings, statOf } from "./files.ts"
@@ -39,7 +38,6 @@ export function readTable({ path, key, remedy }: TableFile): Map<string, string>
 }
 
 export async function updateTable<T>(file: TableFile, change: (table: Map<string, string>) => T): Promise<T> {
-  mkdirSync(dirname(file.path), { recursive: true, mode: 0o700 })
   return withFileLock(file.path, () => {
     const table = readTable(file)
     const result = change(table)

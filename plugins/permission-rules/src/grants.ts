@@ -1,7 +1,7 @@
 // What the reply `always` saved, in one file for each project.
 import { createHash } from "node:crypto"
-import { mkdirSync, readFileSync } from "node:fs"
-import { dirname, join } from "node:path"
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
 import {
   type Context,
   decodeText,
@@ -60,7 +60,6 @@ export const readGrants = (place: Place): SavedGrant[] => load(grantsFile(place)
 /** Expired grants are dropped on the way. If the file is damaged, or `change` throws, nothing is written. */
 export async function changeGrants(place: Place, change: (grants: SavedGrant[]) => SavedGrant[]): Promise<void> {
   const file = grantsFile(place)
-  mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
   await withFileLock(file, () => {
     const stored = load(file)
     const next = { ...stored, project: place.project, grants: change(stored.grants.filter(isLive)) }

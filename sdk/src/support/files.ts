@@ -23,6 +23,12 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: "permission is denied.",
 }
 
+/** The system's own message names a temporary file or a lock, if any. */
+export function notWritten(path: string, cause: unknown): TenonError {
+  const why = CAUSES[errorCode(cause) ?? ""] ?? messageOf(cause)
+  return new TenonError("storage", `${path} was not written: ${why}`, { cause })
+}
+
 /**
  * Replaces a file whole or not at all, through any link to it. An existing file keeps its mode and owner;
  * `mode` is for a new one.
@@ -31,9 +37,7 @@ export function writeFileAtomic(path: string, content: string | Uint8Array, mode
   try {
     replace(realPath(path), content, mode)
   } catch (cause) {
-    // The system's message names the temporary file, or none.
-    const why = CAUSES[errorCode(cause) ?? ""] ?? messageOf(cause)
-    throw new TenonError("storage", `${path} was not written: ${why}`, { cause })
+    throw notWritten(path, cause)
   }
 }
 

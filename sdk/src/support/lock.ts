@@ -1,8 +1,10 @@
 // A lock between processes. The lock libraries judge an owner dead by a timer, which makes a resume after a crash
 // wait, and lets a suspended process lose its lock. This one asks the system whether the owner lives.
-import { readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs"
+import { mkdirSync, readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs"
 import { hostname } from "node:os"
+import { dirname } from "node:path"
 import { TenonError } from "@tenon/kernel"
+import { notWritten } from "./files.ts"
 import { errorCode } from "./paths.ts"
 
 const WAIT_MS = 10_000
@@ -71,11 +73,20 @@ export function tryLock(path: string): Lock {
 /** Whether a living process holds the lock. It changes nothing. */
 export const isLocked = (path: string): boolean => isAlive(ownerOf(path) ?? "")
 
-/** Runs `work` while holding `FILE.lock`, waiting up to ten seconds for it. The file's folder must exist. */
+function tryLockBeside(file: string): Lock {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
+    return tryLock(`${file}.lock`)
+  } catch (error) {
+    throw notWritten(file, error)
+  }
+}
+
+/** Runs `work` while holding `FILE.lock`, waiting up to ten seconds for it. A missing folder is made, and private. */
 export async function withFileLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
   const deadline = Date.now() + WAIT_MS
   for (;;) {
-    const lock = tryLock(`${file}.lock`)
+    const lock = tryLockBeside(file)
     if ("release" in lock) {
       try {
         return await work()

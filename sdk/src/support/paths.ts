@@ -89,14 +89,23 @@ const temporaryRoot = (env: Environment): string =>
 export const sessionFolder = ({ env, session }: { env: Environment; session: { id: string } }): string =>
   join(temporaryRoot(env), session.id)
 
+function makePrivate(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 })
+  } catch (cause) {
+    const remedy = "Set TMPDIR to a folder that is writable and has room."
+    throw new TenonError("storage", `Cannot make ${folder} (${errorCode(cause)}). ${remedy}`, { cause })
+  }
+}
+
 export function makeSessionFolder(context: Parameters<typeof sessionFolder>[0]): string {
   const root = temporaryRoot(context.env)
-  mkdirSync(root, { recursive: true, mode: 0o700 })
+  makePrivate(root)
   const stats = lstatSync(root)
   if (!stats.isDirectory() || stats.uid !== (process.getuid?.() ?? stats.uid)) {
     throw new TenonError("storage", `${root} belongs to someone else. Remove it, or set TMPDIR.`)
   }
   const folder = sessionFolder(context)
-  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  makePrivate(folder)
   return folder
 }
