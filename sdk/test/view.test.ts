@@ -139,3 +139,11 @@ test("shared wording", () => {
   expect(parseInput("/compact the\ntests ")).toEqual({ name: "compact", args: "the\ntests" })
   expect(parseInput("/etc/hosts is broken")).toBeUndefined()
 })
+
+test("a resumed turn ends the compaction that a crash cut short, and a full disk leaves it resumable", () => {
+  const started = ["turn.started", { resumed: true }]
+  const view = play(emptyView(), started, user("go"), ["compaction.started", { trigger: "threshold" }], started)
+  expect(view.items.at(-1)).toMatchObject({ kind: "compaction", status: "stopped" })
+  const error = { code: "storage", message: "The disk is full." }
+  expect(play(view, ["turn.finished", { reason: "failed", error }]).resumable).toBe(true)
+})

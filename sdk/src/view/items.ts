@@ -171,6 +171,8 @@ export function applyToItems(transcript: Transcript, view: SessionView, event: T
       break
     case "turn.started":
       transcript.dropDrafts()
+      // One that a crash cut short has no end in the log.
+      transcript.stop("compaction")
       break
     case "turn.finished":
       transcript.dropDrafts()

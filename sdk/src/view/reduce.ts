@@ -93,8 +93,10 @@ function changeOf(view: SessionView, event: TypedEvent, transcript: Transcript):
     }
     case "turn.started":
       return { running: true, resumable: false, turnStartedAt: event.time }
-    case "turn.finished":
-      return { running: false, resumable: transcript.stop("tool"), lastTurn: event.data, calling: undefined }
+    case "turn.finished": {
+      const resumable = transcript.stop("tool") || event.data.error?.code === "storage"
+      return { running: false, resumable, lastTurn: event.data, calling: undefined }
+    }
     case "mode.changed":
       return { mode: event.data.mode }
     case "session.idle":
