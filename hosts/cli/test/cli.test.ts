@@ -95,3 +95,10 @@ test("doctor accepts a pinned skill that is hidden from the model, and names a p
   const { stdout } = await runTenon(ws, ["doctor"])
   expect(stdout.match(/The pin "\S+"/g)).toEqual(['The pin "skill:gone"'])
 })
+
+test("doctor fails if no session could be stored", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, { sessions: "" })
+  const stdout = expect.stringContaining("No session can be stored")
+  expect(await runTenon(ws, ["doctor"])).toMatchObject({ code: 1, stdout })
+})

@@ -1,3 +1,5 @@
+import { accessSync, constants, existsSync } from "node:fs"
+import { dirname, join } from "node:path"
 import { columns, describeNotice, EXIT, print, printJson, withHost } from "@tenon/headless"
 import { stack } from "@tenon/headless/stack"
 import type { Flags } from "@tenon/loader"
@@ -21,6 +23,18 @@ function checkModel({ registry, config }: Context): { readonly model?: string; r
   }
 }
 
+function checkHome({ home }: Context): Diagnostic[] {
+  let folder = join(home, "sessions")
+  while (!existsSync(folder)) folder = dirname(folder)
+  try {
+    accessSync(`${folder}/`, constants.W_OK)
+    return []
+  } catch {
+    const remedy = "Make it a writable folder, or set TENON_HOME to one."
+    return [{ level: "error", message: `No session can be stored, since ${folder} cannot be written.`, remedy }]
+  }
+}
+
 async function examine(flags: Flags): Promise<Report> {
   try {
     // With the plugins that the hosts which can ask add, so that every slot shows.
@@ -28,7 +42,8 @@ async function examine(flags: Flags): Promise<Report> {
       host.inDirectory(process.cwd(), async (context) => {
         const { slots, plugins } = context.registry
         const { model, problems } = checkModel(context)
-        const diagnostics = [...(await context.registry.diagnostics({ thorough: true })), ...problems]
+        const reported = await context.registry.diagnostics({ thorough: true })
+        const diagnostics = [...reported, ...problems, ...checkHome(context)]
         const status = diagnostics.some(({ level }) => level === "error") ? EXIT.failed : EXIT.done
         return { slots, plugins, model, diagnostics, status }
       }),
