@@ -106,7 +106,19 @@ export class SessionLog {
       close: writer.close.bind(writer),
     }
     if (writer.mended) await this.#write("notice", { level: "warning", message: writer.mended })
+    await this.#closeOrphans()
     return this.#writer
+  }
+
+  /** Whoever waits holds the log, so what is still open belongs to a dead process. Only an open call will ask again. */
+  async #closeOrphans(): Promise<void> {
+    const { requests, questions, round } = this.state
+    for (const { id, location, callId = "" } of [...requests.values(), ...questions.values()]) {
+      const call = round?.calls.get(callId)
+      if (call && !call.result) continue
+      if (questions.has(id)) await this.#write("question.replied", { id, location, cause: "closed" })
+      else await this.#write("permission.replied", { id, location, reply: "reject", cause: "closed" })
+    }
   }
 
   async #write(type: string, data: unknown): Promise<StoredEvent> {

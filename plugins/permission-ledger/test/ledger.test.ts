@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs"
 import { join } from "node:path"
 import { definePlugin, defineTool, z } from "@tenon/sdk"
 import { startHost } from "@tenon/sdk/host"
-import { scriptedModel } from "@tenon/testkit"
+import { createMemoryStore, scriptedModel } from "@tenon/testkit"
 import { dataOf, nextEvent, resultsOf, workspace } from "@tenon/testkit/support"
 import * as fc from "fast-check"
 import { expect, onTestFinished, test } from "vitest"
@@ -158,6 +158,17 @@ test("closing the instance rejects its requests but leaves the call unstarted, t
   const { outcome } = await host.resume(id)
   await host.permissions.reply((await again).data.id, { reply: "once" })
   expect([(await outcome).reason, runs]).toEqual(["done", ["a"]])
+})
+
+test("a request with no call, which a dead process left open, is closed by the session's next writer", async () => {
+  const dead = await started()
+  const id = await dead.session()
+  const request = await dead.ask(id, "a")
+  const sessionStore = createMemoryStore()
+  sessionStore.create(id, await dead.host.sessions.events(id))
+  const { host, replies } = await started({ more: [ledger, { name: "copy", slots: { sessionStore } }] })
+  await host.resume(id)
+  expect(await replies(id)).toMatchObject([{ id: request.id, reply: "reject", cause: "closed" }])
 })
 
 test("in 1,000 interleavings of ask, reply, interrupt and close, each request gets one outcome", async () => {
