@@ -1,27 +1,6 @@
-// tenon-agent/client: the client of the HTTP API, and the view state that every front end draws. It runs anywhere.
-export type {
-  AgentEvent,
-  Answer,
-  Choice,
-  CommandInfo,
-  CommandResult,
-  ContextUse,
-  ImagePart,
-  PermissionMode,
-  PermissionReply,
-  PermissionRequest,
-  Question,
-  QuestionReply,
-  QuestionRequest,
-  StoredEvent,
-  Usage,
-} from "@tenon/kernel"
-export type { CommandOutcome, DirectoryStatus, ModelEntry, SessionDetail, SessionInfo } from "../protocol/schemas.ts"
-export { PROTOCOL } from "../protocol/wire.ts"
+// The published client, and the wording and layout that our own two front ends share, which we promise to nobody.
 export { commandIn, finishCommand, typedAs } from "../view/commands.ts"
 export { type DiffRow, diffCounts, diffRows } from "../view/diff.ts"
-export { type Family, type Following, followInbox, followSession } from "../view/follow.ts"
-export { emptyInbox, type InboxView, inboxFor, reduceInbox } from "../view/inbox.ts"
 export {
   cacheHitRate,
   cleanOutput,
@@ -34,11 +13,4 @@ export {
   parseInput,
   summarizeCall,
 } from "../view/present.ts"
-export { reduce, reduceAll } from "../view/reduce.ts"
-export type * from "../view/state.ts"
-export { emptyView } from "../view/state.ts"
-export { type Client, createClient } from "./client.ts"
-export { ClientError, type ClientErrorCode } from "./errors.ts"
-export type { StreamOptions } from "./stream.ts"
-export type { CallOptions, ClientOptions } from "./transport.ts"
-export type { Input, Output, StreamEvent } from "./types.ts"
+export * from "./public.ts"

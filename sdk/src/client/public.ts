@@ -1,0 +1,30 @@
+// tenon-agent/client: the client of the HTTP API, and the view state that every front end draws. It runs anywhere.
+export type {
+  AgentEvent,
+  Answer,
+  Choice,
+  CommandInfo,
+  CommandResult,
+  ContextUse,
+  ImagePart,
+  PermissionMode,
+  PermissionReply,
+  PermissionRequest,
+  Question,
+  QuestionReply,
+  QuestionRequest,
+  StoredEvent,
+  Usage,
+} from "@tenon/kernel"
+export type { CommandOutcome, DirectoryStatus, ModelEntry, SessionDetail, SessionInfo } from "../protocol/schemas.ts"
+export { PROTOCOL } from "../protocol/wire.ts"
+export { type Family, type Following, followInbox, followSession } from "../view/follow.ts"
+export { emptyInbox, type InboxView, inboxFor, reduceInbox } from "../view/inbox.ts"
+export { reduce, reduceAll } from "../view/reduce.ts"
+export type * from "../view/state.ts"
+export { emptyView } from "../view/state.ts"
+export { type Client, createClient } from "./client.ts"
+export { ClientError, type ClientErrorCode } from "./errors.ts"
+export type { StreamOptions } from "./stream.ts"
+export type { CallOptions, ClientOptions } from "./transport.ts"
+export type { Input, Output, StreamEvent } from "./types.ts"
