@@ -1,19 +1,18 @@
 // The terminal interface on a pseudo-terminal: time until it takes input, key-press latency, and idle CPU.
-// bun testkit/bench/tui.ts [SIZE MULTIPLIER] [PATH OF ANOTHER AGENT]
-// Another agent may call home as it starts. To keep it from that, run this under `unshare -n`, with loopback up.
+// bun testkit/bench/tui.ts [SIZE MULTIPLIER]. TENON_BENCH_PEER is the path of an agent to start side by side.
+// That agent may call home as it starts. To keep it from that, run this under `unshare -n`, with loopback up.
 import { execFileSync } from "node:child_process"
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs"
 import { tmpdir } from "node:os"
 import { basename, join } from "node:path"
 
-const args = process.argv.slice(2)
-const scale = Number(args.find((arg) => Number(arg) > 0) ?? 1)
-const peer = args.find((arg) => Number.isNaN(Number(arg)))
+const scale = Number(process.argv[2] ?? 1)
+const peer = process.env.TENON_BENCH_PEER
 const TENON = join(import.meta.dirname, "../../bin/tenon")
-const MESSAGES = Math.round(5000 * scale)
-const STARTS = 7
+const MESSAGES = 2 * Math.ceil(2500 * scale)
+const STARTS = Math.max(1, Math.round(7 * Math.min(scale, 1)))
 const KEYS = 100
-const IDLE_SECONDS = 10
+const IDLE_SECONDS = Math.max(1, 10 * Math.min(scale, 1))
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), "tenon-bench-")))
 const directory = join(root, "project")
@@ -135,6 +134,7 @@ async function inSession(messages: number): Promise<void> {
   writeSession(id, messages)
   const agent = start([TENON, "--session", id])
   const opened = (await agent.drawn("¶")) - agent.began
+  const effort = process.platform === "linux" ? ` (${cpuMs(agent.pid)} ms of CPU)` : ""
   await Bun.sleep(1000)
   const latencies: number[] = []
   for (let count = 0; count < KEYS; count++) {
@@ -147,7 +147,7 @@ async function inSession(messages: number): Promise<void> {
   }
   const slow = latencies.toSorted((a, b) => a - b)[Math.floor(KEYS * 0.95)] ?? Number.NaN
   console.log(
-    `${messages} messages: open in ${opened.toFixed(0)} ms, key press ${median(latencies).toFixed(1)} ms (95th percentile ${slow.toFixed(1)})`,
+    `${messages} messages: open in ${opened.toFixed(0)} ms${effort}, key press ${median(latencies).toFixed(1)} ms (95th percentile ${slow.toFixed(1)})`,
   )
   if (process.platform === "linux") {
     await Bun.sleep(3000)
