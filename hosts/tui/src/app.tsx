@@ -8,7 +8,7 @@ import { StatusLine } from "./dock/status-line.tsx"
 import { type Draft, Editor } from "./editor/editor.tsx"
 import { callForAttention } from "./session/attention.ts"
 import { showRequests } from "./session/requests.tsx"
-import { type Front, submit, takeBack } from "./session/submit.ts"
+import { type Front, submit, takeBack, usersOwn } from "./session/submit.ts"
 import type { Visit } from "./session/visit.ts"
 import { copyText } from "./terminal/clipboard.ts"
 import { suspendProcess } from "./terminal/screen.ts"
@@ -85,7 +85,7 @@ export function App(props: Props): JSX.Element {
       ),
     "ctrl+z": () => suspendProcess(ui.renderer),
     "shift+tab": () => conversation.nextMode(),
-    "alt+up": () => edit(family().view.queue.slice(-1)),
+    "alt+up": () => edit(usersOwn(family().view.queue).slice(-1)),
   }
   useInput("screen", {
     key(name) {

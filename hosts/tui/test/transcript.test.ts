@@ -96,7 +96,18 @@ test("retries, activations, reloads and compactions are visible, and the status 
   await tui.send("/reload")
   await tui.see("◇ Reloaded")
   await tui.send("/compact")
-  await tui.see("◇ Compacted from")
+  await tui.see(/› \/compact +\n ◇ Compacted from/)
+  expect((await tui.frame()).match(/Reloaded|Compacted/g)).toEqual(["Reloaded", "Compacted"])
+})
+
+test("a command that the model runs is not shown as the user's", async () => {
+  const tui = await openTui([
+    call("capability_activate", { ids: ["tool:reload_context"] }),
+    call("reload_context", {}),
+    "Fresh.",
+  ])
+  await tui.send("go")
+  expect(await tui.see("Fresh.")).toMatch(/✓ \/reload {2}run by the model +\n ◇ Reloaded/)
 })
 
 test("the view stays where the user scrolled to while text streams", async () => {

@@ -58,6 +58,8 @@ export const eventSchemas = {
     text: S.String,
     images: S.optional(S.Array(ImagePart)),
     command: maybeText,
+    /** The model called the command's tool. */
+    byModel: S.optional(S.Boolean),
     delivery: S.Literals(["steer", "followup"]),
     key: maybeText,
   }),

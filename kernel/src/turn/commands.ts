@@ -26,7 +26,12 @@ export function findCommand({ catalog }: Instance, name: string): Owned<Command>
   throw new TenonError("invalid", `Unknown command "${name}". The commands are: ${known.join(", ") || "none"}.`)
 }
 
-export async function submitCommand(frame: SessionFrame, given: string, args: string): Promise<CommandTicket> {
+export async function submitCommand(
+  frame: SessionFrame,
+  given: string,
+  args: string,
+  origin: { readonly byModel?: true } = {},
+): Promise<CommandTicket> {
   const { instance, log } = frame
   const { name, when = "now" } = findCommand(instance, given).value
   const id = newId("inp")
@@ -55,6 +60,7 @@ export async function submitCommand(frame: SessionFrame, given: string, args: st
       id,
       command: name,
       text: args,
+      ...origin,
       delivery: when === "idle" ? "followup" : "steer",
     })
     const withdrawn = (error?: string): CommandResult => ({
@@ -131,7 +137,7 @@ export function commandTools(commands: readonly Command[]): Tool<{ args: string 
           const { text, isError } = await runCommand(frame, { name, args })
           return { content: text, isError }
         }
-        await submitCommand(frame, name, args)
+        await submitCommand(frame, name, args, { byModel: true })
         return `/${name} runs ${when === "round" ? "before your next step" : "when this turn ends"}.`
       },
     }

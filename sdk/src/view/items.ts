@@ -3,7 +3,7 @@ import type { AnswerContent, Content, ImagePart, KnownEvent } from "@tenon/kerne
 import { isRecord } from "../client/transport.ts"
 import type { TypedEvent } from "../client/types.ts"
 import { summarizeCall } from "./present.ts"
-import type { AnswerItem, CommandItem, CompactionItem, SessionView, ToolItem } from "./state.ts"
+import type { AnswerItem, CommandItem, CompactionItem, Item, SessionView, ToolItem } from "./state.ts"
 import type { Transcript } from "./transcript.ts"
 
 const LIVE_OUTPUT_KEPT = 32_000
@@ -17,6 +17,21 @@ const isRunning = ({ status }: CommandItem | CompactionItem): boolean => status 
 function withOutput<T extends ToolItem | CommandItem>(item: T, text: string): T {
   const output = (item.output + text).slice(-LIVE_OUTPUT_KEPT)
   return { ...item, output: output.replace(/^[\udc00-\udfff]/, "") }
+}
+
+/** The commands whose result only repeats the mark that they leave. */
+const MARKS: ReadonlyMap<string, Item["kind"]> = new Map([
+  ["compact", "compaction"],
+  ["reload", "reload"],
+  ["skill", "activation"],
+])
+
+const isFailure = (item: Item): boolean =>
+  item.kind === "compaction" ? item.status === "error" : item.kind === "activation" && item.denied !== undefined
+
+function isMarked({ items }: Transcript, { name, seq }: CommandItem, failed = false): boolean {
+  const since = items.slice(items.findLastIndex((item) => item.seq === seq) + 1)
+  return since.some((item) => item.kind === MARKS.get(name) && isFailure(item) === failed)
 }
 
 function parseArguments(text: string): ToolItem["args"] {
@@ -120,15 +135,24 @@ export function applyToItems(transcript: Transcript, view: SessionView, event: T
       updateCall(callId, { status: isError ? "error" : "done", ...result })
       break
     }
-    case "command.started":
-      transcript.add({ kind: "command", ...base, ...event.data, status: "running", output: "" })
+    case "command.started": {
+      const { input } = event.data
+      // With no input it runs inside a call of the model's, which shows its result.
+      if (input === undefined) break
+      const { byModel } = view.queue.find(({ id }) => id === input) ?? {}
+      transcript.add({ kind: "command", ...base, ...event.data, byModel, status: "running", output: "" })
       break
+    }
     case "command.finished": {
-      const { input, name, text: output, isError } = event.data
+      const { input, name, text, isError } = event.data
       transcript.update(
         "command",
         (item) => item.input === input && item.name === name,
-        (item): CommandItem => ({ ...item, status: isError ? "error" : "done", output }),
+        (item): CommandItem => ({
+          ...item,
+          status: isError ? "error" : "done",
+          output: isMarked(transcript, item, isError) ? "" : text,
+        }),
       )
       break
     }

@@ -53,7 +53,10 @@ export interface CommandItem extends Base {
   readonly input?: string
   readonly name: string
   readonly args: string
+  /** The user did not type it. */
+  readonly byModel?: boolean
   readonly status: "running" | "done" | "error" | "stopped"
+  /** Empty where a mark after it says the same. */
   readonly output: string
 }
 

@@ -1,6 +1,7 @@
 import { type QueuedInput, type SessionView, typedAs } from "@tenon/sdk/client"
 import { createMemo, For, type JSX, Show } from "solid-js"
 import { Text } from "../parts/text.tsx"
+import { usersOwn } from "../session/submit.ts"
 import { fit } from "../text.ts"
 import { useUi } from "../ui.ts"
 
@@ -8,7 +9,7 @@ const MOST_SHOWN = 4
 
 export function Queued(props: { view: SessionView }): JSX.Element {
   const { columns } = useUi()
-  const queue = createMemo(() => props.view.queue)
+  const queue = createMemo(() => usersOwn(props.view.queue))
   const label = ({ delivery }: QueuedInput): string => (delivery === "steer" ? "Next step: " : "Afterwards: ")
   const hidden = (): string => (queue().length > MOST_SHOWN ? `${queue().length - MOST_SHOWN} more · ` : "")
   return (

@@ -51,11 +51,14 @@ async function runCommand(
   await conversation.refresh().catch(() => undefined)
 }
 
-/** Takes queued input back, and gives it as it was typed. */
+export const usersOwn = (queue: readonly QueuedInput[]): QueuedInput[] => queue.filter(({ byModel }) => !byModel)
+
+/** Takes queued input back, and gives the user's as it was typed. */
 export async function takeBack(conversation: Conversation, inputs: readonly QueuedInput[]): Promise<string> {
   const client = await conversation.client
   const { id } = conversation.family().view
   const texts: string[] = []
-  for (const input of inputs) if ((await client.session.withdraw(id, input.id)).withdrawn) texts.push(typedAs(input))
+  for (const input of inputs)
+    if ((await client.session.withdraw(id, input.id)).withdrawn && !input.byModel) texts.push(typedAs(input))
   return texts.join("\n")
 }

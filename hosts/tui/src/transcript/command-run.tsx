@@ -17,10 +17,18 @@ export function CommandRun(props: { item: CommandItem }): JSX.Element {
   const shell = typed.startsWith("!")
   const running = (): boolean => props.item.status === "running"
   const long = (): boolean => shell && props.item.output.split("\n", 2 * TAIL_LINES).length === 2 * TAIL_LINES
+  const { byModel } = props.item
   return (
-    <Gutter {...(props.item.status === "done" ? { mark: "›", tone: "accent" } : STATUS_MARKS[props.item.status])}>
+    <Gutter
+      {...(props.item.status === "done" && !byModel ? { mark: "›", tone: "accent" } : STATUS_MARKS[props.item.status])}
+    >
       <box onMouseUp={fold.onClick}>
-        <Text text={typed} bold />
+        <Text
+          runs={[
+            { text: typed, bold: true },
+            { text: byModel ? "  run by the model" : "", tone: "muted" },
+          ]}
+        />
       </box>
       <Show when={props.item.output !== ""}>
         <Output

@@ -15,7 +15,14 @@ interface Props {
   readonly depth: number
 }
 
-const PROSE: readonly (Item["kind"] | undefined)[] = ["user", "assistant", "command"]
+const isProse = (item: Item): boolean =>
+  item.kind === "user" || item.kind === "assistant" || (item.kind === "command" && !item.byModel)
+
+/** Prose stands apart, but a mark stays with the command that left it. */
+function hasGap(item: Item, above: Item | undefined): boolean {
+  if (!above || isProse(item)) return true
+  return isProse(above) && (above.kind !== "command" || item.kind === "tool" || item.kind === "reasoning")
+}
 
 /** A key never changes its kind, so the item can be followed as the type that it first had. */
 function follow<T extends Item>(first: T, latest: Accessor<Item | undefined>): Accessor<T> {
@@ -83,7 +90,7 @@ export function Items(props: Props): JSX.Element {
         const first = untrack(latest)
         const gap = createMemo(() => {
           const above = places().get(key)?.above
-          return props.depth === 0 && (!above || PROSE.includes(first?.kind) || PROSE.includes(above.kind)) ? 1 : 0
+          return props.depth === 0 && first && hasGap(first, above) ? 1 : 0
         })
         const content = first && draw(first, latest, props)
         return (

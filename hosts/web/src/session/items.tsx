@@ -52,6 +52,7 @@ function Command(props: { item: CommandItem }): JSX.Element {
       <p class="row">
         <StatusDot status={props.item.status} />
         <span class="exact">{typedAs({ command: props.item.name, text: props.item.args })}</span>
+        <Show when={props.item.byModel}>run by the model</Show>
       </p>
       <Show when={props.item.output}>
         <pre class="output whole">{cleanOutput(props.item.output)}</pre>
