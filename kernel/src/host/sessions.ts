@@ -57,7 +57,8 @@ export async function createSession(core: Core, options: NewSession, root?: stri
   checkEffort(effort)
   const place = await core.options.locate(options.directory)
   const ancestors: string[] = []
-  for (let id = parent; id !== undefined; id = (await core.store.get(id))?.parent) ancestors.push(id)
+  for (let id = parent; id !== undefined && !ancestors.includes(id); id = (await core.store.get(id))?.parent)
+    ancestors.push(id)
   if (parent !== undefined) await getSession(core, parent)
   // The child of a session that may only plan must not gain rights because nobody named a profile.
   const profile =

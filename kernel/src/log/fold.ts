@@ -141,7 +141,7 @@ function applyConversation(state: SessionState, { type, data, seq }: KnownEvent)
     case "session.spawned": {
       const open = state.round?.calls.get(data.callId ?? "")
       if (open && type === "tool.started") open.started = true
-      if (open && type === "session.spawned") open.child = data.session
+      if (open && type === "session.spawned" && data.session !== state.id) open.child = data.session
       break
     }
     case "usage.recorded":

@@ -15,10 +15,13 @@ import { findTool, prepareCall, type ReadyCall } from "./prepare-call.ts"
 /** How long an interrupted tool has to stop and return what it has so far. */
 const STOP_GRACE_MS = 4000
 
-const NOT_RUN: Readonly<Record<string, string>> = {
-  length: "Not run: the answer hit the output limit, so its arguments may be cut off. Do the work in smaller calls.",
-  refusal: "Not run: the provider stopped the answer.",
-}
+const NOT_RUN: ReadonlyMap<string, string> = new Map([
+  [
+    "length",
+    "Not run: the answer hit the output limit, so its arguments may be cut off. Do the work in smaller calls.",
+  ],
+  ["refusal", "Not run: the provider stopped the answer."],
+])
 
 const failure = (content: string): ToolResult => ({ content, isError: true })
 
@@ -37,7 +40,7 @@ export async function settleCalls(session: SessionFrame): Promise<void> {
       if (result) continue
       const frame: CallFrame = { ...session, call, safePoint: undefined }
       let ready: ReadyCall | undefined
-      let refusal = NOT_RUN[round.stop] ?? (started && !isResumable(session, call) ? OUTCOME_UNKNOWN : undefined)
+      let refusal = NOT_RUN.get(round.stop) ?? (started && !isResumable(session, call) ? OUTCOME_UNKNOWN : undefined)
       const refuse = (error: unknown): undefined => {
         if (error instanceof Halt) throw error
         refusal = messageOf(error)

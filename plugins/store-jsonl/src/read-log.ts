@@ -51,11 +51,15 @@ function isStoredEvent(value: unknown): value is StoredEvent {
   )
 }
 
+/** Tenon never writes half a character, so an id that held one could never be matched by a later event. */
+const SURROGATE = /\\u[dD][89a-fA-F]/
+const mend = (_key: string, value: unknown): unknown => (typeof value === "string" ? value.toWellFormed() : value)
+
 /** The event on a line, or what is wrong with it. */
 function parseLine(text: string, seq: number): StoredEvent | string {
   let value: unknown
   try {
-    value = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text)
+    value = JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text, SURROGATE.test(text) ? mend : undefined)
   } catch {
     return "it is not valid JSON"
   }
