@@ -115,3 +115,11 @@ test("credentials are private, add up, and lie under the environment", async () 
   writeFiles(ws.home, { "credentials.json": '{"version": 1, "variables": {"A_KEY": sk-secret}}' })
   await expect(boot(ws)).rejects.toThrow(/credentials\.json is damaged\. Remove it, and enter the key again\.$/)
 })
+
+test("a key's variable cannot have a name that every object has", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, {
+    "config.json": '{ "providers": { "a": { "use": "compatible", "apiKeyEnv": "constructor" } } }',
+  })
+  await expect(boot(ws)).rejects.toThrow("providers.a.apiKeyEnv: Expected another name")
+})

@@ -14,6 +14,7 @@ const Url = S.String.check(
 )
 const Variable = S.String.check(
   S.isPattern(/^[A-Za-z_]\w*$/, { message: "Expected the name of an environment variable, not the key itself" }),
+  S.makeFilter((name) => !(name in Object.prototype) || "Expected another name: this one is reserved"),
 )
 
 const Rules = S.Array(
