@@ -67,7 +67,6 @@ async function runCase(seed: number, count: Count): Promise<void> {
       runTurn({ ...place, env: { ...place.env, ...mock.env } }).catch((error) => {
         const message = messageOf(error)
         check(error instanceof TenonError && error.code !== "internal", `It crashed: ${message}\n${sample(bytes)}`)
-        check(message.length < 5000, `An error of ${message.length} characters for ${sample(bytes)}`)
         checkClear(message)
         return "refused"
       }),

@@ -1,12 +1,11 @@
 // Kills the built command at random moments of a session, and goes on as a user would.
-import type { ChildProcess } from "node:child_process"
 import { writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { isEvent, type StoredEvent } from "@tenon/sdk"
 import { startMockProvider } from "@tenon/testkit"
 import { audit, dataOf, rootOf } from "./support/audit.ts"
 import { type Count, check, type Harness } from "./support/harness.ts"
-import { eventsIn, makePlace, storedEvents, tenon } from "./support/place.ts"
+import { eventsIn, makePlace, storedEvents, tenon, type Watcher } from "./support/place.ts"
 import { Random } from "./support/random.ts"
 import {
   checkAccepted,
@@ -22,12 +21,15 @@ import {
 const KILLS_A_SESSION = 6
 const MOST_RUNS = 60
 const PARKED = 3
+const RARE_MOMENTS = ["compaction.started", "compaction.started", "permission.replied"]
 
 /** Mostly just after some event, since by the clock alone most kills would fall into start-up or a command. */
-function killer(random: Random): (child: ChildProcess, lines: number) => void {
-  const [line, delayMs] = random.chance(15) ? [0, random.below(400)] : [1 + random.below(16), random.below(8) - 4]
-  return (child, lines) => {
-    if (lines !== line) return
+function killer(random: Random): Watcher {
+  const [target, delayMs] = random.chance(15) ? [0, random.below(400)] : [1 + random.below(16), random.below(8) - 4]
+  const rare = random.chance(30) ? random.pick(RARE_MOMENTS) : undefined
+  let lines = 0
+  return (child, line) => {
+    if (rare ? !line?.includes(`"type":"${rare}"`) : lines++ !== target) return
     if (delayMs <= 0) child.kill("SIGKILL")
     else setTimeout(() => child.kill("SIGKILL"), delayMs)
   }

@@ -84,7 +84,8 @@ async function runCase(seed: number, count: Count): Promise<void> {
     const text = textOf(content)
     checkClear(text)
     if (name !== "write" || !isError || text.includes("Read it again")) continue
-    check(NAMES_THE_CAUSE.test(text) && text.includes(NOTES), `A write's error lacks the file or the cause: ${text}`)
+    const namesTheFile = text.includes(NOTES) || text.includes(place[part])
+    check(NAMES_THE_CAUSE.test(text) && namesTheFile, `A write's error lacks the file or the cause: ${text}`)
     count("writes refused")
   }
   const listing = await tenon(place, ["sessions"])

@@ -31,18 +31,21 @@ export interface Exit {
   readonly stderr: string
 }
 
-/** `watch` gets the process when it has started, and again with each whole line of its stdout. */
+/** Called when the process has started, and again with each whole line of its stdout. */
+export type Watcher = (child: ChildProcess, line?: string) => void
+
 export async function tenon(
   { directory, env }: Pick<Place, "directory" | "env">,
   args: readonly string[],
-  watch?: (child: ChildProcess, lines: number) => void,
+  watch?: Watcher,
 ): Promise<Exit> {
   const child = spawn(TENON, args, { cwd: directory, env, stdio: ["ignore", "pipe", "pipe"], timeout: 60_000 })
-  let [stdout, stderr, lines] = ["", "", 0]
-  watch?.(child, lines)
+  let [stdout, stderr] = ["", ""]
+  watch?.(child)
   child.stdout.setEncoding("utf8").on("data", (text: string) => {
+    const unfinished = stdout.slice(stdout.lastIndexOf("\n") + 1)
     stdout += text
-    for (const _ of text.matchAll(/\n/g)) watch?.(child, ++lines)
+    for (const line of (unfinished + text).split("\n").slice(0, -1)) watch?.(child, line)
   })
   child.stderr.setEncoding("utf8").on("data", (text: string) => {
     stderr += text
