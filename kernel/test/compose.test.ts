@@ -39,6 +39,11 @@ describe("loading fails, naming the plugin, for", () => {
     ],
     ["an unknown slot", [{ name: "a", slots: { compacter: {} } }], /"a".*compacter.*compactor/],
     ["a filler that lacks a method", [{ name: "a", slots: { compactor: {} } }], /"a".*no method "compact"/],
+    ["a misspelt hook", [{ name: "a", hooks: { beforTool() {} } }], /"a".*no hook "beforTool".*beforeTool/],
+    ["a hook outside hooks", [{ name: "a", setup: () => ({ beforeTool() {} }) }], /"a".*Put it in hooks/],
+    ["a hook that is no function", [{ name: "a", hooks: { permission: "deny" } }], /"a".*must be a function/],
+    ["effects given as a list", [{ name: "a", tools: [echo("echo", { effects: [] })] }], /"a".*"effects".*function/],
+    ["a name in place of a plugin", ["anthropic"], /"anthropic" is not a plugin/],
     ["an illegal tool name", [{ name: "a", tools: [echo("a.b")] }], /"a".*a\.b/],
     [
       "a host slot filled by a project",
@@ -184,5 +189,28 @@ describe("hooks", () => {
       { reason: "done" },
     ])
     expect(dataOf(events, "turn.finished")).toHaveLength(2)
+  })
+})
+
+describe("a wrong return value is named, with the right one:", () => {
+  test.each([["no"], [{ deny: true }]])("beforeTool's %j stops the call", async (answer) => {
+    const model = scriptedModel([call("echo", { text: "ran" }), "Done."])
+    const guard = { name: "guard", tools: [echo()], hooks: { beforeTool: () => answer } }
+    await (await testAgent(workspace(), { plugins: [model, allowAll, guard] })).run("Go.")
+    expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/"guard".*\{ block: reason \}/)])
+  })
+
+  test.each([[[{ path: "a", content: "b" }]], [{ files: ["a"] }]])("a context loader's %j", async (loaded) => {
+    const plugins = [scriptedModel(["Done."]), { name: "mine", slots: { contextLoader: { load: () => loaded } } }]
+    const { error } = await (await testAgent(workspace(), { plugins })).run("Go.")
+    expect(error.message).toMatch(/"mine".*\{ files: /)
+  })
+
+  test.each([[{}], [{ search() {} }], [{ search: () => ["skill:a"] }]])("search index %#", async (searcher) => {
+    const model = scriptedModel([call("echo", {}), "Done."])
+    const tools = [echo("echo", { run: (_, { capabilities }) => capabilities.search("a", 1) })]
+    const mine = { name: "mine", tools, slots: { capabilityIndex: { build: () => searcher } } }
+    await (await testAgent(workspace(), { plugins: [model, allowAll, mine] })).run("Go.")
+    expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/"mine".*must return/)])
   })
 })

@@ -26,6 +26,10 @@ export const describeIssues = (issues: readonly StandardSchemaV1.Issue[]): strin
 export async function loadStack(entries: readonly StackEntry[]): Promise<readonly Loaded[]> {
   const byName = new Map<string, Loaded>()
   for (const entry of entries) {
+    if (typeof entry !== "object" || entry === null) {
+      const remedy = `Give the default export of "tenon-agent/plugins/NAME", or what definePlugin returns.`
+      throw new TenonError("config", `${JSON.stringify(entry) ?? typeof entry} is not a plugin. ${remedy}`)
+    }
     const { use: plugin, options, level = "default", origin }: PluginUse = "use" in entry ? entry : { use: entry }
     if (typeof plugin?.name !== "string" || plugin.name === "") {
       throw new TenonError("config", `A plugin${origin ? ` (${origin})` : ""} has no name. Give definePlugin one.`)

@@ -202,7 +202,12 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
       view.searcher = undefined
       throw error
     })
-    return new Map((await searcher.search(query, limit)).map(({ id, score }) => [id, score]))
+    if (typeof searcher?.search !== "function") throw new Error("build() must return { search(query, limit) }.")
+    const found = await searcher.search(query, limit)
+    if (!Array.isArray(found) || found.some((hit) => typeof hit?.id !== "string")) {
+      throw new Error("search() must return a list of { id, score }.")
+    }
+    return new Map<string, number>(found.map(({ id, score }) => [id, score]))
   })
   const scores = await abortable(ranking, frame.signal)
   view.exact ??= exactMatcher(view.entries)

@@ -102,8 +102,14 @@ async function sectionsOf(frame: SessionFrame, roster: readonly Tool[]): Promise
 async function discover(frame: SessionFrame): Promise<Snapshot> {
   const plugin = frame.instance.fillerOf("contextLoader")
   const loading = blame(plugin, "to load instructions", async () => {
-    const { files = [], rejected = [] } =
-      (await frame.instance.slots.contextLoader?.load(makeContext(frame, plugin))) ?? {}
+    const loader = frame.instance.slots.contextLoader
+    const loaded = loader ? await loader.load(makeContext(frame, plugin)) : { files: [] }
+    const isFile = (file: Partial<Snapshot["files"][number]>): boolean =>
+      typeof file?.path === "string" && typeof file.content === "string"
+    if (!Array.isArray(loaded?.files) || !loaded.files.every(isFile)) {
+      throw new Error("load() must return { files: [{ path, content }] }.")
+    }
+    const { files, rejected = [] } = loaded
     const hashed = files.map(async ({ path, content }) => ({ path, hash: await sha256(content), content }))
     return { files: await Promise.all(hashed), rejected }
   })

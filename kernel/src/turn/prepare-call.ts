@@ -56,9 +56,11 @@ export async function describeCall(
   for (const { plugin: owner, value } of frame.instance.catalog.contributions) {
     if (!value.hooks?.beforeTool) continue
     const info = { callId: call.id, name: call.name, args }
-    const verdict = await blame(owner, "before the tool", () =>
-      value.hooks?.beforeTool?.(info, makeToolContext(frame, owner)),
-    )
+    const verdict = await blame(owner, "before the tool", async () => {
+      const answer = await value.hooks?.beforeTool?.(info, makeToolContext(frame, owner))
+      if (!answer || isVerdict(answer)) return answer
+      throw new Error("beforeTool must return { block: reason }, { args } or nothing.")
+    })
     if (verdict && "block" in verdict) throw new TenonError("denied", `Blocked by plugin "${owner}": ${verdict.block}`)
     if (verdict && "args" in verdict) args = await validate(tool, verdict.args)
   }
@@ -66,6 +68,10 @@ export async function describeCall(
   if (!Array.isArray(effects)) throw new TenonError("plugin", `Plugin "${plugin}": effects must return a list.`)
   return { tool, args, context, effects }
 }
+
+/** An answer such as `{ deny: true }` is meant to stop the call, so it must not pass for consent. */
+const isVerdict = (answer: unknown): boolean =>
+  Predicate.isObject(answer) && ("block" in answer || "args" in answer || Object.keys(answer).length === 0)
 
 function parseArguments({ name, arguments: json }: ToolCall): unknown {
   try {
