@@ -11,15 +11,13 @@ import {
   TenonError,
   type Tool,
   type ToolCall,
-  textOf,
 } from "@tenon/sdk/host"
 import type { Findings } from "./report.ts"
 import type { Shelf } from "./stage.ts"
 
 type Verdict = PermissionQuery & Decision
 
-/** How the kernel words a result that the policy or a hook refused, and a decision that a plugin failed to make. */
-const REFUSED = /^(Permission denied for |Blocked by plugin |\S+ is denied: )/
+/** How the kernel words a decision that a plugin failed to make. */
 const FAILED = /^plugin ".*" failed to decide: /
 
 const isGranted = ({ rule }: Decision): boolean => rule?.source === "saved grant"
@@ -42,7 +40,7 @@ export class Verdicts {
   async see(event: StoredEvent): Promise<void> {
     if (isEvent(event, "tool.started")) await this.#call(event.data.callId, event.data.waived ? "ask" : "allow", event)
     else if (isEvent(event, "tool.finished")) {
-      if (REFUSED.test(textOf(event.data.content))) await this.#call(event.data.callId, "deny", event)
+      if (event.data.denied) await this.#call(event.data.callId, "deny", event)
     } else if (isEvent(event, "permission.asked")) {
       const { id, callId, action, resources } = event.data
       if (callId !== undefined) await this.#call(callId, "ask", event)

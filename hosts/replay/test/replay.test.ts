@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs"
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { scriptedModel, startMockProvider } from "@tenon/testkit"
 import { runTenon } from "@tenon/testkit/cli"
@@ -293,4 +293,17 @@ test("an MCP tool is ranked and judged from the log, and its server does not sta
     { action: "mcp", resources: ["m/forecast"], original: "ask", replay: "allow" },
   ])
   expect(readFileSync(join(ws.root, "starts"), "utf8")).toBe("x")
+})
+
+test("a recorded denial is known by its mark, whatever its words", async () => {
+  const ws = workspace({ "a.txt": "A" })
+  const guard = { name: "guard", hooks: { beforeTool: () => ({ block: "no" }) } }
+  const script = [call("read", { path: "a.txt" }), call("read", {}), "Ok."]
+  const { host, id, say } = await recorder(ws, { plugins: [scriptedModel(script), guard] })
+  await say("Read.")
+  await host.close()
+  const log = join(ws.home, "sessions", `${id}.jsonl`)
+  writeFileSync(log, readFileSync(log, "utf8").replace("Blocked by plugin", "Stopped by"))
+  const { permissions } = await replayJson(ws, id)
+  expect(permissions).toMatchObject({ compared: 1, differences: [{ original: "deny", replay: "allow" }] })
 })

@@ -115,6 +115,8 @@ export const eventSchemas = {
     name: S.String,
     content: Content,
     isError: S.Boolean,
+    /** It never started, because the policy, a hook or a reply said no. */
+    denied: S.optional(S.Boolean),
     files: S.optional(Files),
     details: S.optional(S.Unknown),
   }),

@@ -2,7 +2,7 @@
 import * as S from "effect/Schema"
 import { Content, type ToolCall } from "../contracts/messages.ts"
 import type { ToolResult } from "../contracts/plugin.ts"
-import { blame, Halt, messageOf } from "../errors.ts"
+import { blame, Halt, messageOf, TenonError } from "../errors.ts"
 import { OUTCOME_UNKNOWN } from "../log/history.ts"
 import { type CallFrame, makeToolContext, type SessionFrame } from "../services/context.ts"
 import { queryOf } from "../services/decide.ts"
@@ -41,9 +41,11 @@ export async function settleCalls(session: SessionFrame): Promise<void> {
       const frame: CallFrame = { ...session, call, safePoint: undefined }
       let ready: ReadyCall | undefined
       let refusal = NOT_RUN.get(round.stop) ?? (started && !isResumable(session, call) ? OUTCOME_UNKNOWN : undefined)
+      let denied = false
       const refuse = (error: unknown): undefined => {
         if (error instanceof Halt) throw error
         refusal = messageOf(error)
+        denied = error instanceof TenonError && error.code === "denied"
       }
       const owned = refusal === undefined ? await findTool(frame).catch(refuse) : undefined
       if (owned && !owned.value.readOnly) await join()
@@ -51,7 +53,7 @@ export async function settleCalls(session: SessionFrame): Promise<void> {
       if (owned) ready = await prepareCall(frame, owned, call).catch(refuse)
       signal.throwIfAborted()
       if (!ready) {
-        await finish(frame, failure(refusal ?? "Not run."))
+        await finish(frame, failure(refusal ?? "Not run."), denied)
         continue
       }
       await closeStaleRequests(frame, call.id, true)
@@ -123,7 +125,11 @@ function toResult(value: unknown): ToolResult {
   return isResult(value) ? value : { content: json ?? "" }
 }
 
-async function finish(frame: CallFrame, { content, isError = false, files, details }: ToolResult): Promise<void> {
+async function finish(
+  frame: CallFrame,
+  { content, isError = false, files, details }: ToolResult,
+  denied = false,
+): Promise<void> {
   const { secrets } = frame.instance
   const parts: Content = typeof content === "string" ? [{ type: "text", text: content }] : content
   const limit = budgetOf(frame).outputLimit / Math.max(1, parts.filter(({ type }) => type === "text").length)
@@ -136,6 +142,7 @@ async function finish(frame: CallFrame, { content, isError = false, files, detai
       part.type === "text" ? { type: "text", text: clip(redact(part.text, secrets), Math.floor(limit)) } : part,
     ),
     isError,
+    denied: denied || undefined,
     files: read.length + modified.length > 0 ? { read, modified } : undefined,
     details: details === undefined ? undefined : JSON.parse(redact(JSON.stringify(details), secrets)),
   })
