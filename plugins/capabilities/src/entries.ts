@@ -14,19 +14,31 @@ export function brief(text: string, limit: number): string {
 export const kindOf = (id: string): string => id.slice(0, Math.max(0, id.indexOf(":")))
 export const withoutKind = (id: string): string => id.slice(id.indexOf(":") + 1)
 
-/** The id that is meant by an id, a bare name or an alias. What matches nothing is left for the broker to refuse. */
-export async function resolveId(given: string, { capabilities, session }: Context): Promise<string> {
+/**
+ * The id that is meant by an id, a bare name or an alias. What matches nothing is left for the broker to refuse.
+ * `userOnly` is for a name that the user wrote.
+ */
+export async function resolveId(
+  given: string,
+  { capabilities, session }: Context,
+  { userOnly = false } = {},
+): Promise<string> {
   const text = given.trim()
   if (session?.activated.includes(text)) return text
-  const entries = await capabilities.list()
-  if (entries.some(({ id }) => id === text)) return text
   const wanted = text.toLowerCase()
   const isMeant = ({ id, name, aliases = [] }: CapabilityEntry): boolean =>
     [withoutKind(id), name, ...aliases].some((one) =>
       [one, `${kindOf(id)}:${one}`].some((form) => form.toLowerCase() === wanted),
     )
   const active = (session?.activated ?? []).filter((id) => withoutKind(id) === text)
-  const ids = [...new Set([...active, ...entries.filter(isMeant).map(({ id }) => id)])]
+  const matching = async (wait: boolean): Promise<string[]> => {
+    const entries = await capabilities.list({ wait, userOnly })
+    if (entries.some(({ id }) => id === text)) return [text]
+    return [...new Set([...active, ...entries.filter(isMeant).map(({ id }) => id)])]
+  }
+  const known = await matching(false)
+  // The broker waits for the source of an id, but a bare name could be that of any which is still starting.
+  const ids = known.length === 0 && kindOf(text) === "" ? await matching(true) : known
   if (ids.length > 1)
     throw new TenonError("invalid", `"${text}" could be ${ids.slice(0, 10).join(" or ")}. Give the id.`)
   return ids[0] ?? text

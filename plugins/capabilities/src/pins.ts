@@ -4,7 +4,9 @@ import { resolveId } from "./entries.ts"
 const badPin = (pin: string, error: unknown): Diagnostic => ({
   level: "warning",
   message: `The pin "${pin}" is not active: ${
-    error instanceof TenonError && error.code === "not_found" ? "nothing has that id." : messageOf(error)
+    error instanceof TenonError && error.code === "not_found"
+      ? "nothing has that id, or its server has not started yet."
+      : messageOf(error)
   }`,
   remedy: 'Find the id with tenon search, and correct "pin" in the configuration.',
 })
@@ -14,7 +16,7 @@ export async function activatePins(context: SessionContext): Promise<void> {
   if (context.profile.capabilities === false) return
   for (const pin of context.config.pin ?? []) {
     try {
-      await context.capabilities.activate(await resolveId(pin, context))
+      await context.capabilities.activate(await resolveId(pin, context, { userOnly: true }))
     } catch (error) {
       context.signal.throwIfAborted()
       context.report(badPin(pin, error))
@@ -29,7 +31,7 @@ export async function checkPins(context: Context): Promise<Diagnostic[]> {
   const problems: Diagnostic[] = []
   for (const pin of pins) {
     try {
-      if (!ids.has(await resolveId(pin, context))) {
+      if (!ids.has(await resolveId(pin, context, { userOnly: true }))) {
         problems.push({ ...badPin(pin, ""), message: `The pin "${pin}" names nothing that is there and allowed.` })
       }
     } catch (error) {

@@ -7,7 +7,7 @@ import trigram from "@tenon/plugin-search-trigram"
 import { definePlugin, defineTool, textOf, z } from "@tenon/sdk"
 import { scriptedModel, startMockProvider } from "@tenon/testkit"
 import { jsonLines, runTenon } from "@tenon/testkit/cli"
-import { call, dataOf, resultsOf, testAgent, workspace } from "@tenon/testkit/support"
+import { call, dataOf, resultsOf, testAgent, workspace, writeFiles } from "@tenon/testkit/support"
 import * as fc from "fast-check"
 import { expect, onTestFinished, test } from "vitest"
 import { describeCatalogue } from "../src/prompt.ts"
@@ -245,4 +245,16 @@ test("tenon search runs given queries over a given catalog, and explains bad inp
   ]) {
     expect(await tenon(...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(message) })
   }
+})
+
+test("a pin may give the bare name of what only the user can activate", async () => {
+  const ws = workspace({
+    ".agents/skills/deploy/SKILL.md": "---\ndescription: Deploy.\ndisable-model-invocation: true\n---\nShip it.\n",
+  })
+  writeFiles(ws.home, { "config.json": JSON.stringify({ pin: ["deploy"] }) })
+  const provider = await startMockProvider(["Done."])
+  onTestFinished(() => provider.close())
+  await runTenon(ws, ["run", "Go."], { env: provider.env })
+  expect(JSON.stringify(provider.requests[0].body)).toContain("Ship it.")
+  expect((await runTenon(ws, ["doctor"], { env: provider.env })).stdout).not.toContain("The pin")
 })
