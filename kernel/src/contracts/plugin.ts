@@ -103,8 +103,14 @@ export interface CapabilityRead {
 export interface CapabilitySource {
   /** What its ids have before the colon. */
   readonly kind: string
-  /** Return the same array while nothing has changed. With `wait`, give what is still starting a moment. */
-  list(options: { readonly wait: boolean }, context: Context): Awaitable<readonly CapabilityEntry[]>
+  /**
+   * Return the same array while nothing has changed. With `wait`, give what is still starting a moment.
+   * `id` is set when only that entry is waited for. The list is still the whole one.
+   */
+  list(
+    options: { readonly wait: boolean; readonly id?: string },
+    context: Context,
+  ): Awaitable<readonly CapabilityEntry[]>
   /** Called to activate, and again for each call of an activated tool. */
   load(id: string, context: Context): Awaitable<Capability>
   read?(request: CapabilityRead & { readonly data: unknown }, context: SessionContext): Awaitable<string | ToolResult>

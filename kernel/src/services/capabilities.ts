@@ -59,12 +59,12 @@ function screen(frame: Frame): (entry: CapabilityEntry) => Promise<string | unde
 }
 
 /** `waitFor` says which kinds of source get a moment for what is still starting. */
-async function shelfOf(frame: Frame, waitFor: (kind: string) => boolean): Promise<Shelf> {
+async function shelfOf(frame: Frame, waitFor: (kind: string) => boolean, id?: string): Promise<Shelf> {
   const { instance, signal } = frame
   const lists = await Promise.all(
     [...instance.catalog.sources.values()].map(async ({ plugin, value }): Promise<readonly CapabilityEntry[]> => {
       try {
-        const listing = (async () => value.list({ wait: waitFor(value.kind) }, makeContext(frame, plugin)))()
+        const listing = (async () => value.list({ wait: waitFor(value.kind), id }, makeContext(frame, plugin)))()
         const list = await abortable(listing, signal)
         if (!Array.isArray(list)) throw new Error("list() must return an array.")
         return list
@@ -248,7 +248,7 @@ async function activate(outer: Frame, id: string): ReturnType<Capabilities["acti
   if (active) return { already: true, tool: active.tool?.name }
   const entry =
     (await shelfOf(frame, () => false)).all.get(id) ??
-    (await shelfOf(frame, (kind) => id.startsWith(`${kind}:`))).all.get(id)
+    (await shelfOf(frame, (kind) => id.startsWith(`${kind}:`), id)).all.get(id)
   if (!entry) throw new TenonError("not_found", `No capability "${id}". Use an id that a search returned.`)
   await assertUsable(frame, entry)
   if (entry.userOnly && frame.call) await deny(frame, id, "only the user may activate it.")

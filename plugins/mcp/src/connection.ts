@@ -8,6 +8,7 @@ import {
   SdkErrorCode,
   SdkHttpError,
   SSEClientTransport,
+  SseError,
   StreamableHTTPClientTransport,
   serializeMessage,
   type Transport,
@@ -82,25 +83,54 @@ function transportOf(target: Target, process: ServerProcess | undefined): Transp
   return target.kind === "sse" ? new SSEClientTransport(target.url, options) : new HttpTransport(target.url, options)
 }
 
+const newClient = (): Client => new Client({ name: "tenon", version: "1" })
+
+const statusOf = (error: unknown): number | undefined =>
+  error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined
+
+interface Listeners {
+  onListChanged(): void
+  onLost(problem: string): void
+}
+
 export class Connection {
-  readonly #client = new Client({ name: "tenon", version: "1" })
-  readonly #transport: Transport
+  readonly #target: Target
+  readonly #process?: ServerProcess
   readonly #timeout: number
+  #client = newClient()
+  #closed = false
 
   constructor(target: Target, process: ServerProcess | undefined, timeoutMs: number) {
-    this.#transport = transportOf(target, process)
+    this.#target = target
+    this.#process = process
     // The caller's own limit for the start comes first.
     this.#timeout = timeoutMs + 1000
   }
 
-  async open(onListChanged: () => void): Promise<void> {
-    this.#client.setNotificationHandler("notifications/tools/list_changed", onListChanged)
+  async open(listeners: Listeners): Promise<void> {
+    const target = this.#target
     try {
-      await this.#client.connect(this.#transport, { timeout: this.#timeout })
+      await this.#connect(target, listeners).catch(async (error) => {
+        // The specification's way to tell a server of the older transport: it refuses the first POST.
+        if (target.kind !== "http" || this.#closed || ![400, 404, 405].includes(statusOf(error) ?? 0)) throw error
+        await this.#client.close()
+        this.#client = newClient()
+        await this.#connect({ ...target, kind: "sse" }, listeners).catch(() => Promise.reject(error))
+      })
     } catch (error) {
-      const status = error instanceof SdkHttpError ? error.status : undefined
+      const status = statusOf(error)
       if (status !== 401 && status !== 403) throw error
       throw new Error(`it refused with HTTP ${status}. Give it a valid token in "headers"`)
+    }
+  }
+
+  async #connect(target: Target, { onListChanged, onLost }: Listeners): Promise<void> {
+    const client = this.#client
+    client.setNotificationHandler("notifications/tools/list_changed", onListChanged)
+    await client.connect(transportOf(target, this.#process), { timeout: this.#timeout })
+    // In the older transport the session is its one stream. Once that ends, no answer can come.
+    client.onerror = (error) => {
+      if (error instanceof SseError) onLost("lost its connection: its event stream ended")
     }
   }
 
@@ -154,7 +184,8 @@ export class Connection {
   }
 
   async close(): Promise<void> {
-    const transport = this.#transport
+    this.#closed = true
+    const { transport } = this.#client
     if (transport instanceof StreamableHTTPClientTransport) {
       await within(GOODBYE_MS, Promise.allSettled([transport.terminateSession()]))
     }

@@ -83,11 +83,15 @@ export class Server {
   }
 
   /** Waits briefly for a start or a listing that is under way. */
-  async settle(): Promise<void> {
+  async settle(purpose: "search" | "activation"): Promise<void> {
     this.begin()
     const link = this.#link
     if (!link) return
-    const wait = Math.max(MOMENT_MS, link.since + PATIENCE_MS - performance.now())
+    // Pins are activated one by one at each prompt, so their moments would add up.
+    const wait = Math.max(
+      purpose === "search" || link.ready ? MOMENT_MS : 0,
+      link.since + PATIENCE_MS - performance.now(),
+    )
     await within(wait, Promise.allSettled([link.connecting, link.listing]))
     if (link.ready || link.failure) return
     this.#context.report({ level: "warning", message: this.#say("is still starting, so its tools are not found yet.") })
@@ -190,7 +194,10 @@ export class Server {
       if (link.failure) throw link.failure
       const connection = new Connection(link.target, link.process, startSeconds * 1000)
       link.connection = connection
-      await connection.open(() => void this.#relist(link, connection))
+      await connection.open({
+        onListChanged: () => void this.#relist(link, connection),
+        onLost: (problem) => void this.#drop(link, problem),
+      })
       const listing = this.#list(connection)
       link.listing = listing.catch(() => {})
       await listing

@@ -34,6 +34,9 @@ export function serve(
     entries = servers.flatMap((server) => server.entries)
   }
   const servers = configured.map(([name, config]) => new Server(name, config, timeouts, context, update))
+  // A server's name may hold a slash, so the longest that fits is the one.
+  const serverOf = (id: string): Server | undefined =>
+    servers.filter(({ name }) => id.startsWith(`mcp:${name}/`)).sort((a, b) => b.name.length - a.name.length)[0]
   let timer: ReturnType<typeof setTimeout> | undefined
   const beginSoon = (): void => {
     timer ??= setTimeout(() => {
@@ -60,15 +63,13 @@ export function serve(
     sources: [
       {
         kind: "mcp",
-        async list({ wait }) {
-          if (wait) await Promise.all(servers.map((server) => server.settle()))
+        async list({ wait, id }) {
+          if (wait && id !== undefined) await serverOf(id)?.settle("activation")
+          else if (wait) await Promise.all(servers.map((server) => server.settle("search")))
           return entries
         },
         async load(id) {
-          // A server's name may hold a slash, so the longest that fits is the one.
-          const [server] = servers
-            .filter(({ name }) => id.startsWith(`mcp:${name}/`))
-            .sort((a, b) => b.name.length - a.name.length)
+          const server = serverOf(id)
           if (!server) throw new TenonError("not_found", `The server of ${id} is no longer in "mcpServers".`)
           return { tool: await server.tool(id) }
         },

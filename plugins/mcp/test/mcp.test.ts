@@ -276,3 +276,51 @@ test("tenon doctor names a broken server and shows its last words", async () => 
   expect(stdout).toContain('"good" is connected, with 1 tool')
   expect(stdout).toContain('"bad" last wrote: no database')
 })
+
+test.each([["sse"], [undefined]])(
+  "the older transport, with type %s: a stream that ends is named and renewed",
+  async (type) => {
+    const respond = responder({ tools: ["echo", "cut"] }, () => {})
+    let stream = null
+    const server = createServer(async (request, response) => {
+      if (request.headers.authorization !== "Bearer token-0123456789") return response.writeHead(401).end()
+      if (request.method === "GET") {
+        stream = response.writeHead(200, { "content-type": "text/event-stream" })
+        return stream.write("event: endpoint\ndata: /messages\n\n")
+      }
+      if (request.url !== "/messages") return response.writeHead(405).end()
+      const message = await json(request)
+      response.writeHead(202).end()
+      if (message.params?.name === "cut") return stream.end()
+      const answer = await respond(message)
+      if (answer) stream.write(`event: message\ndata: ${JSON.stringify(answer)}\n\n`)
+    })
+    await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve))
+    onTestFinished(() => void server.close())
+    const url = `http://127.0.0.1:${server.address().port}/sse`
+    const { run, search, notices } = await driven({
+      old: { type, url, headers: { Authorization: "Bearer token-0123456789" } },
+      locked: { type, url },
+    })
+    expect(await search("echo")).toContain("mcp:old/echo")
+    expect(await notices()).toContain('"locked" could not be connected: it refused with HTTP 401')
+    expect((await run("mcp:old/cut")).text).toContain('"old" lost its connection')
+    expect((await run("mcp:old/echo")).text).toBe("echo got {}")
+  },
+)
+
+test("X1: a pin waits for its own server only", async () => {
+  const { session, model, notices } = await driven(
+    { good: mock(), dead: mock({ mute: true }) },
+    { pin: ["mcp:good/echo"] },
+  )
+  await session.run("Go.")
+  expect(model.requests[0].tools.map(({ name }) => name)).toContain("mcp__good__echo")
+  expect(await notices()).not.toContain("still starting")
+})
+
+test("a pin with no kind is active in the first request", async () => {
+  const { session, model } = await driven({ good: mock() }, { pin: ["good/echo"] })
+  await session.run("Go.")
+  expect(model.requests[0].tools.map(({ name }) => name)).toContain("mcp__good__echo")
+})
