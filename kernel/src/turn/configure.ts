@@ -51,7 +51,7 @@ export async function configure(frame: SessionFrame): Promise<void> {
     const samePrompt = logged?.prompt === wanted.prompt && JSON.stringify(logged.tools) === JSON.stringify(wanted.tools)
     const next = samePrompt && !sectionsStale ? sections : await sectionsOf(frame, roster)
     await log.append("request.configured", { ...wanted, sections: next })
-    if (info.guessed && logged?.model !== info.name) {
+    if (info.guessed && logged?.model !== info.name && log.state.created.root === undefined) {
       const message = `The context window of ${info.name} is not known, so ${info.contextWindow} tokens are assumed.`
       const remedy = `Pass --context-window, or configure "models": { "${info.name}": { "contextWindow": N } }.`
       await log.append("notice", { level: "warning", message, remedy })

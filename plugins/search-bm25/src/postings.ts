@@ -48,8 +48,8 @@ export function buildPostings(
   engine.consolidate(9)
 
   const numbered = Object.entries(engine.getTokens()).sort(([a], [b]) => (a < b ? -1 : 1))
-  const lists = new Map(
-    numbered.map(([, number]) => [String(number), { entries: [] as number[], scores: [] as number[] }]),
+  const lists = new Map<string, { entries: number[]; scores: number[] }>(
+    numbered.map(([, number]) => [String(number), { entries: [], scores: [] }]),
   )
   for (const [index, { freq }] of Object.values(engine.getDocs()).entries()) {
     for (const [number, score] of Object.entries(freq)) {

@@ -21,7 +21,12 @@ const MOST_SAVED = 4000
 /** A folder among their arguments is read whole. */
 const COPIERS = oneOf("cp mv rsync tar zip")
 
-const shown = ({ words }: Invocation): string => JSON.stringify(spell(words).slice(0, 80))
+const shown = ({ words }: Invocation): string =>
+  JSON.stringify(
+    spell(words)
+      .slice(0, 80)
+      .replace(/[\ud800-\udbff]$/, ""),
+  )
 
 class Judgement {
   readonly #action: Action
