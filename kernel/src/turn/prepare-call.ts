@@ -7,7 +7,7 @@ import type { ToolCall } from "../contracts/messages.ts"
 import type { Access, Tool } from "../contracts/plugin.ts"
 import { blame, messageOf, TenonError } from "../errors.ts"
 import { prefixOf } from "../log/request.ts"
-import { assertUsable, loadCapability } from "../services/capabilities.ts"
+import { assertUsable, capabilitiesOf, loadCapability } from "../services/capabilities.ts"
 import { type CallFrame, makeToolContext } from "../services/context.ts"
 import { authorize } from "../services/permissions.ts"
 import { abortable } from "../signals.ts"
@@ -26,6 +26,11 @@ export async function findTool(frame: CallFrame): Promise<Owned<Tool>> {
   const { name } = frame.call
   const offered = prefixOf(state).tools.map((tool) => tool.name)
   if (!offered.includes(name)) {
+    const findable = await capabilitiesOf(frame).list()
+    const meant = findable.find((entry) => entry.name === name || entry.aliases?.includes(name))
+    if (meant && offered.length > 0 && !state.activations.has(meant.id)) {
+      throw new TenonError("invalid", `There is no tool "${name}" in this session yet. Activate ${meant.id} first.`)
+    }
     const choice = offered.length > 0 ? `The tools are: ${offered.join(", ")}.` : "Answer without tools."
     throw new TenonError("invalid", `There is no tool "${name}" in this session. ${choice}`)
   }

@@ -258,3 +258,10 @@ test("a pin may give the bare name of what only the user can activate", async ()
   expect(JSON.stringify(provider.requests[0].body)).toContain("Ship it.")
   expect((await runTenon(ws, ["doctor"], { env: provider.env })).stdout).not.toContain("The pin")
 })
+
+test("a call before the activation is told what to activate, unless that is denied", async () => {
+  const early = [call("shout_loud", { text: "a" })]
+  expect((await play(early, [shouter])).results[0]).toContain("Activate tool:shout-loud first")
+  const permissions = [{ action: "capability", resource: "tool:shout-loud", effect: "deny" }]
+  expect((await play(early, [shouter], { permissions })).results[0]).not.toContain("tool:shout-loud")
+})
