@@ -5,7 +5,7 @@ import { type Host, isEvent, locate, type PermissionReply, sessionOf, TenonError
 import { EXIT, print, printDiagnostic, printError } from "./output.ts"
 import { describeRequest } from "./progress.ts"
 import { onOneTerminal, Reporter } from "./reporter.ts"
-import { stopOnSignals } from "./signals.ts"
+import { stopOnSignals, stopOnStrayErrors } from "./signals.ts"
 import { readStdin } from "./stdin.ts"
 import { withHost } from "./with-host.ts"
 
@@ -28,6 +28,7 @@ export async function runHeadless(options: RunOptions): Promise<number> {
   // What a plugin logs must not mix with the answer.
   console.log = console.info = console.debug = console.error
   const stop = stopOnSignals()
+  const stray = stopOnStrayErrors(stop)
   const stopped = new Promise<undefined>((resolve) => stop.signal.addEventListener("abort", () => resolve(undefined)))
   const piped = await Promise.race([readInput(options), stopped])
   if (piped === undefined) return EXIT.interrupted
@@ -37,6 +38,7 @@ export async function runHeadless(options: RunOptions): Promise<number> {
   return withHost({ flags: options.flags, onAsk }, async (host) => {
     host.subscribe(reporter.listener)
     const status = await work(host, options, piped, reporter, stop.signal)
+    if (stray.aborted) return EXIT.failed
     if (reporter.failure) throw new TenonError("storage", reporter.failure)
     if (status === EXIT.interrupted || (stop.signal.aborted && reporter.ending?.reason !== "done")) {
       printError(`Interrupted.${reporter.session ? ` To go on: tenon run --session ${reporter.session} PROMPT` : ""}`)

@@ -216,3 +216,17 @@ test("a session keeps the window that it was given for a model whose own is not 
   await run(["--model", "compatible/local", "--context-window", "8000", "go"])
   expect((await run(["--continue", "/context"])).stdout).toContain("of 8,000 tokens")
 })
+
+test.each(["setTimeout(() => { throw new Error('boom') })", "Promise.reject(new Error('boom'))"])(
+  "a plugin's stray error names its file, and what it holds is released: %s",
+  async (stray) => {
+    const { ws, run } = await setUp([{ text: "Wait.", until: new Promise(() => {}) }], {
+      "stray.ts": `export default { name: "stray", setup: () => () => console.error("released"), hooks: { turnStart() { ${stray} } } }`,
+    })
+    const { code, stderr } = await run(["--plugin", "./stray.ts", "Go."])
+    expect(code).toBe(1)
+    expect(stderr).toMatch(/left unhandled: Error: boom\n.*stray\.ts/)
+    expect(stderr).toContain("released")
+    expect(logOf(ws)).toContain("turn.finished")
+  },
+)
