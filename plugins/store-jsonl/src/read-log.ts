@@ -105,7 +105,10 @@ export function readLog(path: string, file: number, after: number, known: Positi
 
 /** The events up to the first prompt, or with `firstOnly` little more than the first. */
 export function readHead(path: string, file: number, firstOnly = false): StoredEvent[] {
-  const enough = (event: StoredEvent): boolean => firstOnly || (isEvent(event, "input.queued") && !event.data.command)
+  const enough = (event: StoredEvent): boolean =>
+    firstOnly ||
+    (isEvent(event, "input.queued") && !event.data.command) ||
+    (isEvent(event, "user.message") && event.data.source === undefined)
   const events: StoredEvent[] = []
   let at = 0
   for (let length = FIRST_HEAD_BYTES; ; length *= 8) {
