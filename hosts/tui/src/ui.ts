@@ -1,6 +1,7 @@
 // What every component may use: colours, keys, the terminal's size, dialogs and a passing message.
 import type { CliRenderer } from "@opentui/core"
 import { type Environment, messageOf } from "@tenon/sdk"
+import { ClientError } from "@tenon/sdk/client"
 import { type Accessor, createContext, createSignal, onCleanup, useContext } from "solid-js"
 import { createDialogs, type Dialogs } from "./dialogs/queue.ts"
 import type { Input, Layer, Rank } from "./terminal/input.ts"
@@ -26,6 +27,10 @@ export interface Ui {
   fail(error: unknown): void
 }
 
+/** The server puts the request's field first, which means nothing to someone who wrote no request. */
+const forPeople = (error: unknown): string =>
+  error instanceof ClientError && error.field ? error.message.replace(`${error.field}: `, "") : messageOf(error)
+
 export function createUi({ renderer, input }: Screen, env: Environment): Ui {
   const [columns, setColumns] = createSignal(renderer.width)
   const [rows, setRows] = createSignal(renderer.height)
@@ -45,7 +50,7 @@ export function createUi({ renderer, input }: Screen, env: Environment): Ui {
     dialogs: createDialogs(input),
     flash,
     say: (text, tone = "muted") => void setFlash({ text, tone }),
-    fail: (error) => void setFlash({ text: messageOf(error), tone: "bad" }),
+    fail: (error) => void setFlash({ text: forPeople(error), tone: "bad" }),
   }
 }
 

@@ -75,10 +75,17 @@ test("a plugin's command is completed, gets a picker, and can fill the editor", 
   await tui.see("› next words")
 })
 
+test("another agent's name for a command finds ours", async () => {
+  const tui = await openTui(echo)
+  await tui.started
+  await tui.send("/exit")
+  await tui.quit
+})
+
 test("an unknown command is refused, and its text comes back", async () => {
   const tui = await openTui(echo)
   await tui.send("/nope with words")
-  expect(await tui.see('Unknown command "nope"')).toContain("› /nope with words")
+  expect(await tui.see('! Unknown command "nope"')).toContain("› /nope with words")
 })
 
 test("@ completes a path, and an image's path attaches it", async () => {
@@ -101,7 +108,7 @@ test("@ completes a path, and an image's path attaches it", async () => {
 test("!command runs in the shell, with no model", async () => {
   const tui = await openTui([])
   await tui.send("!echo $((6 * 7))")
-  await tui.see(/!echo .*\n +42/)
+  expect(await tui.see(/› !echo .*\n +42/)).not.toContain("Note from")
 })
 
 test("shift+tab goes through the permission modes, before there is a session too", async () => {

@@ -11,11 +11,26 @@ export interface Completion extends Entry {
   readonly runs?: boolean
 }
 
+/** What other agents call our commands. */
+const OTHER_NAMES: ReadonlyMap<string, string> = new Map([
+  ["exit", "quit"],
+  ["clear", "new"],
+  ["resume", "sessions"],
+  ["models", "model"],
+  ["skills", "skill"],
+  ["thinking", "effort"],
+  ["permissions", "grants"],
+  ["status", "context"],
+])
+
 function commandsFor(typed: string, commands: readonly CommandInfo[]): Completion[] {
   const query = typed.slice(1).toLowerCase()
   const sorted = commands.toSorted((a, b) => a.name.localeCompare(b.name))
   const starting = sorted.filter(({ name }) => name.toLowerCase().startsWith(query))
-  const holding = sorted.filter((command) => !starting.includes(command) && command.name.includes(query))
+  const holding = sorted.filter(
+    (command) =>
+      !starting.includes(command) && (command.name.includes(query) || command.name === OTHER_NAMES.get(query)),
+  )
   return [...starting, ...holding].map(({ name, description, usage }) => ({
     label: `/${name}`,
     description: usage ? `${description} · ${usage}` : description,

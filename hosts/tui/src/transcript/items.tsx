@@ -24,6 +24,10 @@ function hasGap(item: Item, above: Item | undefined): boolean {
   return isProse(above) && (above.kind !== "command" || item.kind === "tool" || item.kind === "reasoning")
 }
 
+/** The note that tells the model of a `!command` holds what is shown just above it. */
+const repeatsCommand = (item: Item, above: Item | undefined): boolean =>
+  item.kind === "user" && item.source === "bash" && above?.kind === "command" && above.name === "shell"
+
 /** A key never changes its kind, so the item can be followed as the type that it first had. */
 function follow<T extends Item>(first: T, latest: Accessor<Item | undefined>): Accessor<T> {
   const isSameKind = (item: Item | undefined): item is T => item?.kind === first.kind
@@ -80,7 +84,7 @@ function draw(first: Item, latest: Accessor<Item | undefined>, props: Props): JS
 /** An item is drawn once and then updated, wherever it moves in the list. */
 export function Items(props: Props): JSX.Element {
   const places = createMemo(() => {
-    const { items } = props
+    const items = props.items.filter((item, at, all) => !repeatsCommand(item, all[at - 1]))
     return new Map(items.map((item, at) => [item.key, { item, above: items[at - 1] }]))
   })
   return (
