@@ -18,7 +18,7 @@ export function fit(text: string, cells: number): string {
 
 /** In a list of two columns, a row that is too long wraps within its second column. */
 export const hangColumns = (text: string, cells: number): string =>
-  text.replace(/^( {0,8}\S.{0,60}? {2,60})(\S.{0,500})$/gm, (row, first: string, second: string) => {
+  text.replace(/^( {9,60}| {0,8}\S.{0,60}? {2,60})(\S.{0,500})$/gm, (row, first: string, second: string) => {
     const indent = Bun.stringWidth(first)
     if (Bun.stringWidth(row) <= cells || cells - indent < 24) return row
     return first + Bun.wrapAnsi(second, cells - indent, { hard: true }).replaceAll("\n", `\n${" ".repeat(indent)}`)

@@ -11,7 +11,7 @@ import {
   textOf,
   writeFileAtomic,
 } from "@tenon/sdk"
-import { list } from "./layout.ts"
+import { age, list } from "./layout.ts"
 import { toMarkdown } from "./markdown.ts"
 import { modelInUse } from "./settings.ts"
 
@@ -20,10 +20,12 @@ const MOST_LISTED = 20
 
 async function sessionChoices({ sessions, directory, session }: SessionContext, limit: number): Promise<Choice[]> {
   const page = await sessions.list({ directory, parent: null, limit })
-  return page.sessions.map(({ id, title, updatedAt }) => ({
+  // The current one comes last, so that Enter in a picker goes to the one before.
+  const sorted = page.sessions.toSorted((a, b) => Number(a.id === session.id) - Number(b.id === session.id))
+  return sorted.map(({ id, title, updatedAt }) => ({
     value: id,
     label: title || "(no prompt yet)",
-    description: id === session.id ? "current" : `${updatedAt.slice(0, 16).replace("T", " ")} UTC`,
+    description: id === session.id ? "current" : age(updatedAt),
   }))
 }
 

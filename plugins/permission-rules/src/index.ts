@@ -11,7 +11,7 @@ export default definePlugin({
   commands: [
     {
       name: "grants",
-      description: 'List or revoke what "always" has allowed in this project.',
+      description: 'List or revoke what "always" has allowed in this project',
       usage: "[revoke ID|all] [expire ID|all WHEN]",
       grantsRights: true,
       async run(args, context) {

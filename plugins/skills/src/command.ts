@@ -18,7 +18,7 @@ export function skillCommand(shelf: () => Promise<Shelf>): Command {
   }
   return {
     name: "skill",
-    description: "Activate a skill, and optionally send a prompt.",
+    description: "Activate a skill, and optionally send a prompt",
     usage: "NAME [prompt]",
     when: "round",
     choices: async (context) =>
