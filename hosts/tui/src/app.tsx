@@ -41,7 +41,12 @@ export function App(props: Props): JSX.Element {
     },
     pick(name, offered) {
       const { description = "", usage = "" } = conversation.commands().find((one) => one.name === name) ?? {}
-      const choices = offered.map((choice) => ({ ...choice, label: choice.label ?? choice.value }))
+      const waiting = conversation.waitingElsewhere
+      const choices = offered.map((choice) => ({
+        ...choice,
+        label: choice.label ?? choice.value,
+        ...(waiting.includes(choice.value) && { description: "waits for your answer" }),
+      }))
       const bare = usage.startsWith("[") ? [{ value: "", label: `Just /${name}` }] : []
       const title = `/${name}: ${description}`
       return ui.dialogs.ask((done) => <Picker title={title} choices={[...choices, ...bare]} free done={done} />)
@@ -118,7 +123,7 @@ export function App(props: Props): JSX.Element {
           />
         )}
       </Show>
-      <Activity family={family()} />
+      <Activity family={family()} waitingElsewhere={conversation.waitingElsewhere.length} />
       <Queued view={family().view} />
       <Show when={ui.dialogs.current()} keyed>
         {(dialog) => dialog.draw()}

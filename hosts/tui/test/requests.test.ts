@@ -37,6 +37,21 @@ test("shift+tab does not pass through yes while a request waits", async () => {
   expect(made(tui)).toBe(false)
 })
 
+test("a session that was left says that it waits, and can be answered again", async () => {
+  const left = Promise.withResolvers()
+  const tui = await openTui([() => left.promise.then(() => touch), "Made."])
+  await tui.send("first job")
+  await tui.see("esc interrupt")
+  await tui.send("/new")
+  await tui.gone("first job")
+  left.resolve()
+  await tui.see("Another session waits for your answer")
+  await tui.send("/sessions")
+  await tui.see(/first job +waits for your answer/)
+  await tui.send("first")
+  expect(await tui.see(/Allow once.*enter choose/s)).not.toContain("Another session")
+})
+
 test("a rejection's message reaches the model", async () => {
   const tui = await openTui([touch, "Fine."])
   await tui.send("go")

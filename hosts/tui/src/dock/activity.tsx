@@ -18,7 +18,7 @@ const duration = (seconds: number): string =>
   seconds < 60 ? `${seconds}s` : `${Math.floor(seconds / 60)}m ${seconds % 60}s`
 
 /** The row above the editor. It only moves while the agent works, so an idle screen has no timer. */
-export function Activity(props: { family: Family }): JSX.Element {
+export function Activity(props: { family: Family; waitingElsewhere: number }): JSX.Element {
   const { flash } = useUi()
   const [elapsed, setElapsed] = createSignal(0)
   const working = createMemo(() => {
@@ -36,9 +36,16 @@ export function Activity(props: { family: Family }): JSX.Element {
     const { view, connected, error } = props.family
     if (error) return error.message
     if (view.elsewhere) return "Another process is writing this session, so it can only be read here."
-    return !connected && view.seq > 0 ? "The server is away. Trying again…" : undefined
+    if (!connected && view.seq > 0) return "The server is away. Trying again…"
+    const others = props.waitingElsewhere
+    if (others === 0) return undefined
+    return `${others === 1 ? "Another session waits" : `${others} other sessions wait`} for your answer. See /sessions.`
   }
-  const message = () => flash() ?? (trouble() ? ({ text: trouble(), tone: "warn" } as const) : undefined)
+  const message = () => {
+    const said = flash()
+    // Trouble comes before a mere remark, such as "Copied."
+    return trouble() && (!said || said.tone === "muted") ? ({ text: trouble(), tone: "warn" } as const) : said
+  }
   return (
     <box flexShrink={0} minHeight={1} maxHeight={8} overflow="hidden" paddingX={1}>
       <Show when={working() || message()}>

@@ -8,6 +8,7 @@ import {
   type Family,
   type Following,
   followSession,
+  type InboxView,
   type PermissionMode,
   type SessionView,
 } from "@tenon/sdk/client"
@@ -38,6 +39,7 @@ async function discard(client: Client, id: string): Promise<void> {
 
 export class Conversation {
   readonly #family = createSignal(NO_SESSION)
+  readonly #inbox = createSignal<InboxView>(emptyInbox)
   readonly #status = createSignal<DirectoryStatus>()
   readonly #commands = createSignal<readonly CommandInfo[]>([])
   readonly #directory: Signal<string>
@@ -69,6 +71,17 @@ export class Conversation {
   get mode(): PermissionMode {
     const { view } = this.family()
     return view.id === "" ? (this.#mode[0]() ?? "ask") : view.mode
+  }
+
+  /** The other sessions of this directory in which a request waits. */
+  get waitingElsewhere(): readonly string[] {
+    const { permissions, questions } = this.#inbox[0]()
+    const { id } = this.family().view
+    const others = [...permissions, ...questions].filter(
+      ({ session, ancestors, location }) =>
+        location.directory === this.directory && ![session, ...ancestors].includes(id),
+    )
+    return [...new Set(others.map(({ session, ancestors }) => ancestors.at(-1) ?? session))]
   }
 
   /** The session that is worth coming back to, if any. */
@@ -161,9 +174,14 @@ export class Conversation {
   async #show(client: Client, id: string, ours: boolean): Promise<string> {
     const mode = this.#mode[0]()
     if (mode !== undefined) await client.session.setMode(id, { mode })
-    const following = followSession(client, id, (family) => {
-      if (this.#open?.following === following) this.#family[1](family)
-    })
+    const following = followSession(
+      client,
+      id,
+      (family) => {
+        if (this.#open?.following === following) this.#family[1](family)
+      },
+      this.#inbox[1],
+    )
     await following.ready
     const { view, error } = following.current
     if (error) throw error
