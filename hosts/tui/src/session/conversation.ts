@@ -13,6 +13,7 @@ import {
   type SessionView,
 } from "@tenon/sdk/client"
 import { type Accessor, batch, createSignal, type Signal } from "solid-js"
+import { paced } from "./pace.ts"
 
 export interface Settings {
   readonly model?: string
@@ -174,12 +175,12 @@ export class Conversation {
   async #show(client: Client, id: string, ours: boolean): Promise<string> {
     const mode = this.#mode[0]()
     if (mode !== undefined) await client.session.setMode(id, { mode })
-    const following = followSession(
+    const following: Following<Family> = followSession(
       client,
       id,
-      (family) => {
+      paced((family) => {
         if (this.#open?.following === following) this.#family[1](family)
-      },
+      }),
       this.#inbox[1],
     )
     await following.ready
