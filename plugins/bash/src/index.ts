@@ -50,7 +50,7 @@ export default definePlugin({
 
     const own: Command = {
       name: "shell",
-      description: "Run a command of your own, and show its output to the model",
+      description: "Run a command yourself; the model sees its output",
       usage: "COMMAND",
       when: "round",
       grantsRights: true,

@@ -23,7 +23,7 @@ export default definePlugin({
       commands: [
         {
           name: "undo",
-          description: "Take back the last turn: the conversation, and the files that edit and write changed",
+          description: "Take back the last turn and its edits to files",
           when: "idle",
           async run(args, context) {
             if (args.trim() !== "")

@@ -61,7 +61,7 @@ export const contextCommands: readonly Command[] = [
   },
   {
     name: "context",
-    description: "Show where the context window goes, cache hits and cost",
+    description: "Show what fills the context, cache hits and cost",
     // Only between rounds are the prompt and the roster brought up to date, which a new session needs.
     when: "round",
     async run(_, { session, slots }) {

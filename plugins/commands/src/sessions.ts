@@ -72,7 +72,7 @@ export const sessionCommands: readonly Command[] = [
   },
   {
     name: "fork",
-    description: "Copy this session, whole or from before your Nth message",
+    description: "Copy this session, whole or before your Nth message",
     usage: "[N]",
     async choices({ session }) {
       const points = forkPoints(await session.events())

@@ -11,8 +11,8 @@ export default definePlugin({
   commands: [
     {
       name: "grants",
-      description: 'List or revoke what "always" has allowed in this project',
-      usage: "[revoke ID|all] [expire ID|all WHEN]",
+      description: 'List, revoke or expire what "always" allows here',
+      usage: "[ACTION ID]",
       grantsRights: true,
       async run(args, context) {
         const { manageGrants } = await import("./manage-grants.ts")
