@@ -1,5 +1,5 @@
 // What becomes of the editor's text: a prompt, or a command of the registry.
-import type { Environment } from "@tenon/sdk"
+import { type Environment, TenonError } from "@tenon/sdk"
 import { type Choice, type Client, commandIn, finishCommand, type QueuedInput, typedAs } from "@tenon/sdk/client"
 import { imagesIn } from "../editor/images.ts"
 import type { Conversation } from "./conversation.ts"
@@ -24,10 +24,20 @@ export async function submit(
 ): Promise<void> {
   const command = commandIn(text)
   const client = await conversation.client
-  if (command) return runCommand(conversation, client, front, command)
+  if (command) {
+    await checkKnown(conversation, command.name)
+    return runCommand(conversation, client, front, command)
+  }
   const images = imagesIn(text, { directory: front.localDirectory, env: front.env })
   if (!conversation.status()?.model && !conversation.family().view.model) await front.needModel()
   await client.session.prompt(await conversation.session(), { text, delivery, ...(images.length > 0 && { images }) })
+}
+
+async function checkKnown(conversation: Conversation, name: string): Promise<void> {
+  const known = (): boolean => conversation.commands().some((command) => command.name === name)
+  if (!known()) await conversation.refresh()
+  if (known()) return
+  throw new TenonError("invalid", `Unknown command "${name}". See /help, or put a space first to send it as a prompt.`)
 }
 
 async function runCommand(
