@@ -123,3 +123,9 @@ test("a key's variable cannot have a name that every object has", async () => {
   })
   await expect(boot(ws)).rejects.toThrow("providers.a.apiKeyEnv: Expected another name")
 })
+
+test("a price is refused if a cost could overflow", async () => {
+  const ws = workspace()
+  writeFiles(ws.home, { "config.json": '{ "models": { "a/b": { "prices": { "input": 1e308, "output": 1 } } } }' })
+  await expect(boot(ws)).rejects.toThrow("prices.input")
+})

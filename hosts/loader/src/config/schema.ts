@@ -7,6 +7,7 @@ const Names = S.Array(Name)
 const Texts = S.Record(S.String, S.String)
 const Positive = S.Finite.check(S.isGreaterThan(0))
 const Amount = S.Finite.check(S.isGreaterThanOrEqualTo(0))
+const Price = Amount.check(S.isLessThanOrEqualTo(1e9))
 const Count = S.Int.check(S.isGreaterThan(0))
 const Whole = S.Int.check(S.isGreaterThanOrEqualTo(0))
 const Url = S.String.check(
@@ -33,7 +34,7 @@ const Profile = S.Struct({
 const Model = S.Struct({
   contextWindow: maybe(Count),
   maxOutputTokens: maybe(Count),
-  prices: maybe(S.Struct({ input: Amount, output: Amount, cacheRead: maybe(Amount), cacheWrite: maybe(Amount) })),
+  prices: maybe(S.Struct({ input: Price, output: Price, cacheRead: maybe(Price), cacheWrite: maybe(Price) })),
   deferredTools: maybe(S.Boolean),
 })
 
