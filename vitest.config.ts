@@ -11,5 +11,6 @@ export default defineConfig({
     ],
   },
   plugins: [tuiPlugin],
-  test: { include: ["**/test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000 },
+  // Tests mostly wait for processes, so the default of one worker less than the cores would idle.
+  test: { include: ["**/test/**/*.test.ts"], testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: "100%" },
 })

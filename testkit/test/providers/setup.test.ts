@@ -106,12 +106,12 @@ test.each([
 ])("%s has a window of %d, and a cost or else a notice", async (model, contextWindow, cost) => {
   const { session, logged } = await onMock(model, [{ text: "Hi.", usage: { input: 1e6, output: 1e6 } }])
   await session.run("Go")
-  expect((await logged("request.configured"))[0]).toMatchObject({ contextWindow, deferredTools: false })
+  expect((await logged("request.configured"))[0]).toMatchObject({ contextWindow, deferredTools: cost !== undefined })
   expect((await logged("assistant.message"))[0].cost).toBe(cost)
   expect(JSON.stringify(await logged("notice")).includes("is not known")).toBe(cost === undefined)
 })
 
-test("deferred tools are declared for the vendors' own endpoints, on the models that have them", async () => {
+test("deferred tools are declared for the models that have them", async () => {
   const context = { config: {}, env: {}, contribute() {} }
   const providers = PROVIDERS.flatMap((plugin) => plugin.setup(context).providers)
   const defers = (name, model) => providers.find((one) => one.name === name).describe(model).deferredTools === true
