@@ -226,6 +226,17 @@ describe("permission", () => {
     ])
   })
 
+  test("keeps a follow-up behind the turn that it parked", async () => {
+    const queueFirst = async () => {
+      await session.send("later")
+      return call("mark")
+    }
+    const { model, session } = await start([queueFirst, "a", "b"], [askAll, marker([])], { onAsk: "park" })
+    await session.run("go")
+    await session.resume({ reply: "once" })
+    expect(model.requests.map(userTexts)).toEqual([["go"], ["go"], ["go", "later"]])
+  })
+
   test("can be parked once for each thing that a call needs", async () => {
     const effects = () => [
       { action: "external", resource: "/x" },

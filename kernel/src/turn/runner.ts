@@ -1,6 +1,7 @@
 import type { TurnOutcome } from "../contracts/context.ts"
 import type { ImagePart } from "../contracts/messages.ts"
 import { describeError, Halt, TenonError } from "../errors.ts"
+import type { SessionState } from "../log/state.ts"
 import { profileOf, type SessionFrame } from "../services/context.ts"
 import { modelName, resolveModel } from "../services/models.ts"
 import { childController } from "../signals.ts"
@@ -40,7 +41,7 @@ export async function submitPrompt(frame: SessionFrame, prompt: Prompt): Promise
     delivery,
     key,
   })
-  if (fresh) return { id, ...resume(frame) }
+  if (fresh) return { id, outcome: Runner.wake(frame, "turns", id).finished }
   const outcome = frame.instance.core.runners.get(log.id)?.finished ?? Promise.resolve(undefined)
   return { id: log.state.inputKeys.get(key ?? "") ?? id, outcome }
 }
@@ -49,12 +50,17 @@ export const resume = (frame: SessionFrame): Omit<PromptTicket, "id"> => ({
   outcome: Runner.wake(frame, "turns").finished,
 })
 
+const awaitsAnswer = ({ round, groups }: SessionState): boolean =>
+  round !== undefined || (groups.at(-1)?.messages.at(-1)?.role ?? "assistant") !== "assistant"
+
 /** Works through one session's queue. There is at most one for a session, and it keeps the instance open. */
 export class Runner {
   /** Never rejects. */
   readonly finished: Promise<TurnOutcome | undefined>
   #frame: SessionFrame
   #wanted?: Work
+  /** The first prompt that was sent to this runner, as opposed to those that it found in the queue. */
+  #sent?: string
   #controller?: AbortController
   #outcome?: TurnOutcome
   #stopped: Promise<unknown> = Promise.resolve()
@@ -65,7 +71,7 @@ export class Runner {
     this.finished = this.#run()
   }
 
-  static wake({ instance, log }: SessionFrame, work: Work): Runner {
+  static wake({ instance, log }: SessionFrame, work: Work, prompt?: string): Runner {
     const frame = { instance, log, signal: instance.signal }
     const runner = instance.core.runners.get(log.id) ?? new Runner(frame, work)
     instance.core.runners.set(log.id, runner)
@@ -73,6 +79,7 @@ export class Runner {
     // The instance may have been closed and booted again while the runner was stopping.
     if (!instance.signal.aborted) runner.#frame = frame
     if (runner.#wanted !== "turns") runner.#wanted = work
+    runner.#sent ??= prompt
     return runner
   }
 
@@ -133,8 +140,10 @@ export class Runner {
         continue
       }
       if (!input && !resuming) return
+      // A follow-up that was queued behind the unfinished turn goes on waiting for its end.
+      const waits = resuming && input?.id !== this.#sent && awaitsAnswer(log.state)
       resuming = false
-      this.#outcome = await runTurn(frame, input)
+      this.#outcome = await runTurn(frame, waits ? undefined : input)
       // With calls still open or a full disk, the next prompt would meet the same obstacle.
       if (log.state.unfinished && !signal.aborted) {
         this.#wanted = undefined
