@@ -82,6 +82,10 @@ export class Server {
     this.begin()
   }
 
+  get isStarting(): boolean {
+    return this.#link !== undefined && !this.#link.ready
+  }
+
   /** Waits briefly for a start or a listing that is under way. */
   async settle(purpose: "search" | "activation"): Promise<void> {
     this.begin()

@@ -13,12 +13,17 @@ import { Server, type Timeouts } from "./server.ts"
 const DELAY_MS = 200
 const NAMES_BYTES = 90
 
-/** A server's tools may not be known yet, so the prompt names the server. */
-async function nameServers(servers: readonly Server[], { permissions }: Context): Promise<string | undefined> {
+async function namesNotDenied(servers: readonly Server[], { permissions }: Context): Promise<string[]> {
   const names: string[] = []
   for (const { name } of servers) {
     if ((await permissions.check({ action: "mcp", resource: `${name}/*` })).effect !== "deny") names.push(name)
   }
+  return names
+}
+
+/** A server's tools may not be known yet, so the prompt names the server. */
+async function nameServers(servers: readonly Server[], context: Context): Promise<string | undefined> {
+  const names = await namesNotDenied(servers, context)
   if (names.length === 0) return undefined
   const fits = Buffer.byteLength(JSON.stringify(names.join(", "))) <= NAMES_BYTES
   return `capability_search also finds the tools of ${fits ? `MCP servers: ${names.join(", ")}` : `${names.length} MCP servers`}.`
@@ -53,6 +58,17 @@ export function serve(
   return {
     hooks: {
       turnStart: ({ profile }) => (profile.capabilities === false ? undefined : beginSoon()),
+      // Or the model would conclude that there is no such tool.
+      async afterTool({ name, result }, call) {
+        if (name !== "capability_search" || typeof result.content !== "string") return undefined
+        const starting = await namesNotDenied(
+          servers.filter(({ isStarting }) => isStarting),
+          call,
+        )
+        if (starting.length === 0) return undefined
+        const note = `MCP servers that are still starting: ${starting.join(", ")}. Search again to find their tools.`
+        return { ...result, content: `${result.content}\n${note}` }
+      },
       // However short the turn was, a server that cannot be started is named in it.
       async turnEnd() {
         if (timer) await Promise.all(servers.map((server) => server.launch()))

@@ -79,8 +79,10 @@ test("X1, M5: the session starts at once, a late server joins without changing w
   const { session, model, search } = await driven({ slow: mock({ gate }) }, { place })
   expect((await session.run("Hello.")).reason).toBe("done")
   expect(model.requests[0].system).toContain("MCP servers: slow")
+  expect(await search("echo")).toContain("still starting: slow")
   writeFileSync(gate, "")
   await vi.waitFor(async () => expect(await search("echo")).toContain("mcp:slow/echo"), 30_000)
+  expect(await search("echo")).not.toContain("still starting")
   const [first, last] = [model.requests[0], model.requests.at(-1)]
   expect([last.system, last.tools]).toEqual([first.system, first.tools])
 })
