@@ -76,6 +76,10 @@ export class Progress {
     return calls.length
   }
 
+  noteChild(session: string): void {
+    this.#children.add(session)
+  }
+
   /** What this run spent, subagents included. */
   get spending(): string | undefined {
     const { input, cached, output, cost } = this.#spent
@@ -95,10 +99,10 @@ export class Progress {
     }
     switch (type) {
       case "session.created":
-        if (data.root !== undefined) this.#children.add(session)
+        if (data.root !== undefined) this.noteChild(session)
         return undefined
       case "session.spawned":
-        this.#children.add(data.session)
+        this.noteChild(data.session)
         return `  subagent ${data.session}`
       case "assistant.message": {
         const goesOn = this.noteCalls({ session, data }) > 0 || data.stop === "pause"

@@ -100,8 +100,7 @@ async function work(
   if (known && (model ?? effort ?? profile) !== undefined) await session.update({ model, effort, profile })
 
   if (options.reply || text === "") {
-    const answer = (await session.events()).findLast((event) => isEvent(event, "assistant.message"))
-    if (answer) reporter.recall(answer)
+    await recallRound(host, id, reporter)
     await session.resume(options.reply)
     if (!reporter.ending) throw new TenonError("invalid", `Session ${id} has no unfinished turn. Give a prompt.`)
     if (text === "" || reporter.ending.reason !== "done") return conclude(host, id, reporter)
@@ -125,6 +124,18 @@ async function work(
     await host.sessions.delete(id)
   }
   return result.isError ? EXIT.failed : reporter.ending ? conclude(host, id, reporter) : EXIT.done
+}
+
+/** Shows the reporter the round that an earlier process left open, with those of its subagents. */
+async function recallRound(host: Host, id: string, reporter: Reporter): Promise<void> {
+  const events = await host.sessions.events(id)
+  for (const event of events.slice(events.findLastIndex(({ type }) => type === "assistant.message"))) {
+    if (isEvent(event, "assistant.message")) reporter.recall(event)
+    if (!isEvent(event, "session.spawned")) continue
+    reporter.progress.noteChild(event.data.session)
+    // If its log cannot be read, the call that resumes it says so.
+    await recallRound(host, event.data.session, reporter).catch(() => {})
+  }
 }
 
 async function findSession(host: Host, { session, latest }: RunOptions) {

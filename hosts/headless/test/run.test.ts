@@ -123,7 +123,9 @@ test("P6: a reply to one of two parked requests leaves the other parked", async 
   const written = () => ["a", "b"].filter((name) => existsSync(join(ws.directory, name))).length
   expect((await run(["--on-ask", "park", "go"])).code).toBe(3)
   expect([(await run(["--continue", "--reply", "once"])).code, written()]).toEqual([3, 1])
-  expect([(await run(["--continue", "--reply", "once"])).code, written()]).toEqual([0, 2])
+  const last = await run(["--continue", "--reply", "once"])
+  expect([last.code, written()]).toEqual([0, 2])
+  expect(last.stderr).toMatch(/^ {4}> write [ab]$/m)
 })
 
 test.each(["SIGINT", "SIGTERM"])("%s exits 130, with the log ended and no command left running", async (signal) => {
