@@ -54,7 +54,7 @@ const isSummary = ({ toolChoice, tools }) => toolChoice === "none" || tools.leng
 const promptOf = ({ promptSize }, index) => `Request ${index}.`.padEnd(promptSize, " and more")
 
 /** Plays the history against a model that refuses what does not fit. With `restart`, each turn gets a new agent. */
-async function play({ turns, contextWindow, density, wordy }, compactor, place, restart) {
+async function play({ turns, contextWindow, density, wordy }, compactor, { directory, home, env }, restart) {
   const answers = turns.flatMap(({ rounds, thinks }) => [
     ...rounds.map((inputs) => ({
       reasoning: thinks ? "Thinking." : undefined,
@@ -70,7 +70,7 @@ async function play({ turns, contextWindow, density, wordy }, compactor, place, 
   })
   const store = definePlugin({ name: "store", slots: { sessionStore: createMemoryStore() } })
   const open = () =>
-    createAgent({ ...place, contextWindow, plugins: [model, store, tools, commands, compactor, recall] })
+    createAgent({ directory, home, env, contextWindow, plugins: [model, store, tools, commands, compactor, recall] })
   let agent = await open()
   const { id } = await agent.session()
   for (const [index, one] of turns.entries()) {

@@ -1,4 +1,4 @@
-import { createAgent, definePlugin, defineTool, z } from "@tenon/sdk"
+import { definePlugin, defineTool, z } from "@tenon/sdk"
 import { fromLayer, Slot } from "@tenon/sdk/effect"
 import { startHost } from "@tenon/sdk/host"
 import { createMemoryStore, scriptedModel } from "@tenon/testkit"
@@ -51,11 +51,26 @@ describe("loading fails, naming the plugin, for", () => {
       /"a".*sessionStore/,
     ],
   ])("%s", async (_name, plugins, message) => {
-    await expect(createAgent({ ...workspace(), plugins })).rejects.toMatchObject({
+    await expect(testAgent(workspace(), { plugins })).rejects.toMatchObject({
       code: "config",
       message: expect.stringMatching(message),
     })
   })
+})
+
+test.each([
+  [{ permission: [] }, /permission: No such option.*permissions/],
+  [{ permissions: [{ action: "bash", resource: "*", effect: "forbid" }] }, /permissions\[0\]\.effect.*"deny"/],
+  [{ sandbox: { netwrok: false } }, /sandbox\.netwrok/],
+  [{ yes: "false" }, /yes: Expected boolean/],
+  [{ plugins: undefined }, /plugins: Missing/],
+])("createAgent refuses %j, naming the field", async (options, message) => {
+  await expect(testAgent(workspace(), { plugins: [], ...options })).rejects.toThrow(message)
+})
+
+test("createAgent takes an undefined option as one left out", async () => {
+  const options = { plugins: [scriptedModel(["ok"])], model: undefined, compaction: { keepTokens: undefined } }
+  expect((await (await testAgent(workspace(), options)).run("Hello.")).text).toBe("ok")
 })
 
 test("for a slot, a flag beats the project, the user and the default", async () => {
@@ -85,13 +100,13 @@ describe("clean-ups run in reverse order", () => {
       name: "layered",
       slots: { contextLoader: fromLayer(Slot.contextLoader, Layer.effect(Slot.contextLoader, acquire)) },
     }
-    await (await createAgent({ ...workspace(), plugins: [tidy("a", order), layered, tidy("b", order)] })).close()
+    await (await testAgent(workspace(), { plugins: [tidy("a", order), layered, tidy("b", order)] })).close()
     expect(order).toEqual(["b2", "b1", "layer", "a2", "a1"])
   })
 
   test("when a later plugin fails", async () => {
     const order = []
-    await expect(createAgent({ ...workspace(), plugins: [tidy("a", order), tidy("b", order, true)] })).rejects.toThrow(
+    await expect(testAgent(workspace(), { plugins: [tidy("a", order), tidy("b", order, true)] })).rejects.toThrow(
       /"b" failed to load: no luck/,
     )
     expect(order).toEqual(["b1", "a2", "a1"])

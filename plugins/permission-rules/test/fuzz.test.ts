@@ -25,7 +25,7 @@ test("a command pattern agrees with a regular expression, and an escaped one mat
 test("no path pattern or path makes the policy fail", { timeout }, async () => {
   const units = [..."ab/.*?[]!\\#~-( \né", "**", "../", "~/"]
   const sampled = await fc.sample(text(units, 10), { seed, numRuns: 150 * scale })
-  const patterns = sampled.filter((pattern) => pattern.split("**").length <= 5)
+  const patterns = sampled.filter((pattern) => pattern.trim() !== "" && pattern.split("**").length <= 5)
   const stalling = [`${"*a".repeat(20)}b`, `${"**/a/".repeat(4)}b`]
   const { check } = await policyIn(
     workspace(),

@@ -44,8 +44,9 @@ export interface Agent extends AsyncDisposable {
   close(): Promise<void>
 }
 
-/** Rejects, naming the plugin, if the stack does not load. */
+/** Rejects, naming the option or the plugin, if one is wrong or does not load. */
 export async function createAgent(options: AgentOptions): Promise<Agent> {
+  await (await import("./check-options.ts")).checkOptions(options)
   const {
     plugins,
     directory = process.cwd(),

@@ -1,9 +1,9 @@
 // What one folder holds: TENON_HOME, or a project's .tenon.
 import { join } from "node:path"
 import { type Diagnostic, type Environment, type Rule, realPath } from "@tenon/sdk"
+import type { ConfigFile } from "@tenon/sdk/config"
 import { tenonHome } from "@tenon/sdk/host"
 import { readSettings, statOf } from "../files.ts"
-import type { ConfigFile } from "./schema.ts"
 
 export interface Layer {
   readonly level: "user" | "project"

@@ -1,5 +1,6 @@
 // From the text of a config.json to checked values. Errors give the line and the field, and never a value: it may be a key.
 import { type Diagnostic, TenonError } from "@tenon/sdk"
+import { ConfigFile, fieldOf } from "@tenon/sdk/config"
 import * as S from "effect/Schema"
 import type { AST } from "effect/SchemaAST"
 import {
@@ -11,9 +12,22 @@ import {
   printParseErrorCode,
 } from "jsonc-parser"
 import { nearest } from "../nearest.ts"
-import { ConfigFile, FOREIGN_MCP_KEYS } from "./schema.ts"
 
 const MOST_PROBLEMS = 10
+
+/** What other programs keep beside an MCP server, and Tenon can pass over without running more than was meant. */
+const FOREIGN_MCP_KEYS: readonly string[] = [
+  "alwaysAllow",
+  "autoApprove",
+  "description",
+  "icon",
+  "name",
+  "source",
+  "timeout",
+  "transport",
+  "transportType",
+  "trust",
+]
 
 type Path = readonly (string | number)[]
 
@@ -32,9 +46,6 @@ const SYNTAX: Readonly<Record<string, string>> = {
   InvalidEscapeCharacter: "Bad escape. Write a backslash as \\\\",
   UnexpectedEndOfString: "A text has no closing quote",
 }
-
-const fieldOf = (path: Path): string =>
-  path.map((step, at) => (typeof step === "number" ? `[${step}]` : at === 0 ? step : `.${step}`)).join("")
 
 export function parseConfig(file: string, text: string): Parsed {
   const describe = ({ offset, message }: Finding): string =>

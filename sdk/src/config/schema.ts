@@ -1,4 +1,5 @@
-import { EFFORTS } from "@tenon/sdk"
+// The keys of a config.json, which are also the options of createAgent.
+import { EFFORTS } from "@tenon/kernel"
 import * as S from "effect/Schema"
 
 const maybe = S.optionalKey
@@ -50,20 +51,6 @@ const McpServer = S.Struct({
   enabled: maybe(S.Boolean),
 })
 
-/** What other programs keep beside an MCP server, and Tenon can pass over without running more than was meant. */
-export const FOREIGN_MCP_KEYS: readonly string[] = [
-  "alwaysAllow",
-  "autoApprove",
-  "description",
-  "icon",
-  "name",
-  "source",
-  "timeout",
-  "transport",
-  "transportType",
-  "trust",
-]
-
 export const ConfigFile = S.Struct({
   $schema: maybe(S.String),
   model: maybe(S.String.check(S.isPattern(/^[^/\s]+\/\S/, { message: "Expected PROVIDER/ID" }))),
@@ -102,3 +89,6 @@ export const ConfigFile = S.Struct({
   ),
 })
 export type ConfigFile = typeof ConfigFile.Type
+
+export const fieldOf = (path: readonly PropertyKey[]): string =>
+  path.map((step, at) => (typeof step === "number" ? `[${step}]` : `${at === 0 ? "" : "."}${String(step)}`)).join("")
