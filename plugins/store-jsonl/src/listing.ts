@@ -14,6 +14,7 @@ import type { Origin, Origins } from "./origins.ts"
 import { readHead } from "./read-log.ts"
 
 const DEFAULT_LIMIT = 50
+const SORTED_FIRST = 200
 
 interface Stamp {
   readonly id: string
@@ -45,7 +46,9 @@ function originOf(folder: LogFolder, id: string): Origin | undefined {
 
 function idsIn(folder: LogFolder): string[] {
   try {
-    return readdirSync(folder.path).flatMap((name) => folder.idOf(name) ?? [])
+    return readdirSync(folder.path)
+      .map((name) => folder.idOf(name))
+      .filter((id) => id !== undefined)
   } catch (error) {
     if (errorCode(error) === "ENOENT") return []
     throw storageError(folder.path, error)
@@ -58,30 +61,54 @@ function parseCursor(cursor: string): Stamp {
   return { id, updated: Number(updated) }
 }
 
+function stampsOf(folder: LogFolder, ids: readonly string[], leftOut?: ReadonlySet<string>): Stamp[] {
+  const stamps: Stamp[] = []
+  for (const id of ids) {
+    const updated = leftOut?.has(id) ? undefined : statSync(folder.fileOf(id), { throwIfNoEntry: false })?.mtimeMs
+    if (updated !== undefined) stamps.push({ id, updated })
+  }
+  return stamps
+}
+
+/** Most lists end among the newest few, so the rest are sorted only when they are reached. */
+function* inOrder(stamps: readonly Stamp[]): Generator<Stamp> {
+  const cut = new Float64Array(stamps.map(({ updated }) => updated)).sort().at(-SORTED_FIRST) ?? 0
+  yield* stamps.filter(({ updated }) => updated >= cut).sort(newestFirst)
+  yield* stamps.filter(({ updated }) => updated < cut).sort(newestFirst)
+}
+
 export function listSessions(folder: LogFolder, origins: Origins, query: SessionQuery): SessionPage {
   const { directory, parent, limit = DEFAULT_LIMIT, cursor } = query
   const matches = ([where, under]: Origin): boolean =>
     (directory === undefined || where === directory) && (parent === undefined || under === (parent ?? ""))
-  let ids = idsIn(folder)
-  // Most sessions have no parent, so that filter alone is quicker to apply while the page fills.
-  if (directory !== undefined || parent) ids = origins.filter(ids, (id) => originOf(folder, id), matches)
-  const last = cursor === undefined ? undefined : parseCursor(cursor)
-  const stamps: Stamp[] = []
-  for (const id of ids) {
-    const updated = statSync(folder.fileOf(id), { throwIfNoEntry: false })?.mtimeMs
-    if (updated !== undefined && (!last || newestFirst(last, { id, updated }) < 0)) stamps.push({ id, updated })
+  // Most sessions have no parent, so for that filter alone the cache would cost more than it saves.
+  const isNarrow = directory !== undefined || Boolean(parent)
+  let cacheWouldHelp = false
+  const belongs = (id: string): boolean => {
+    const origin = originOf(folder, id)
+    if (!origin || matches(origin)) return origin !== undefined
+    origins.add(id, origin)
+    cacheWouldHelp = true
+    return false
   }
+  const last = cursor === undefined ? undefined : parseCursor(cursor)
+  const ids = idsIn(folder)
+  const stamps = stampsOf(folder, ids, isNarrow ? origins.failing(matches) : undefined)
 
   const sessions: SessionSummary[] = []
   let next: string | undefined
-  for (const { id, updated } of stamps.sort(newestFirst)) {
-    const summary = listed(folder, id, new Date(updated).toISOString())
-    if (!summary || (parent === null && summary.parent)) continue
-    if (sessions.length >= limit) return { sessions, next }
-    sessions.push(summary)
-    next = `${updated}~${id}`
+  try {
+    for (const { id, updated } of inOrder(last ? stamps.filter((stamp) => newestFirst(last, stamp) < 0) : stamps)) {
+      const summary = isNarrow && !belongs(id) ? undefined : listed(folder, id, new Date(updated).toISOString())
+      if (!summary || (parent === null && summary.parent)) continue
+      if (sessions.length >= limit) return { sessions, next }
+      sessions.push(summary)
+      next = `${updated}~${id}`
+    }
+    return { sessions }
+  } finally {
+    if (cacheWouldHelp) origins.complete(ids, (id) => originOf(folder, id))
   }
-  return { sessions }
 }
 
 function listed(folder: LogFolder, id: string, time: string): SessionSummary | undefined {

@@ -13,7 +13,7 @@ const POSITIONS_KEPT = 1000
 export function createStore(home: string): SessionStore {
   const folder = new LogFolder(join(home, "sessions"))
   const locks = join(home, "locks")
-  const origins = new Origins(join(home, "cache", "session-origins-1.json"))
+  const origins = new Origins(join(home, "cache", "session-origins-2.json"))
   /** Where each log ended when it was last seen, so that catching up reads only what is new. */
   const positions = new Map<string, Position>()
   const mine = new Set<string>()

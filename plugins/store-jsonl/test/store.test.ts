@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { appendFileSync, copyFileSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs"
+import { appendFileSync, copyFileSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { textOf } from "@tenon/sdk"
 import { scriptedModel } from "@tenon/testkit"
@@ -144,6 +144,29 @@ test("lists newest first, by page and by directory, and shows a log that cannot 
     expect((await sessions.list({ directory: place.root })).sessions).toMatchObject([{ id: elsewhere.id }])
   }
   expect((await agent.sessions.list()).sessions.find((one) => one.id === "broken").title).toContain("damaged at line 1")
+})
+
+test("a directory's list follows sessions that are changed, added and removed after it was cached", async () => {
+  const { place, agent, id, file } = await stored()
+  const copyAt = (name, time) => {
+    copyFileSync(file, file.replace(id, name))
+    utimesSync(file.replace(id, name), time, time)
+  }
+  for (let index = 0; index < 300; index++) copyAt(`copy${index}`, 1000 - index)
+  await agent.sessions.create({ directory: place.root })
+  const list = async () => {
+    const { sessions } = await (await open(place)).agent.sessions.list({ directory: place.directory, limit: 1000 })
+    return sessions.map((one) => one.id)
+  }
+  const before = await list()
+  expect(before).toEqual([id, ...Array.from({ length: 300 }, (_, index) => `copy${index}`)])
+  copyAt("copy299", 3000)
+  copyAt("added", 2000)
+  await agent.sessions.delete("copy0")
+  const after = [id, "copy299", "added", ...before.slice(2, -1)]
+  expect(await list()).toEqual(after)
+  for (const name of readdirSync(join(place.home, "cache"))) writeFileSync(join(place.home, "cache", name), "[[1],")
+  expect(await list()).toEqual(after)
 })
 
 test("an id never reaches a file outside the store", async () => {
