@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fingerprint } from "./build/fingerprint.ts"
+import { PARTS, withoutParts } from "./build/parts.ts"
 import { tuiExternals, tuiPlugins } from "./build/tui.ts"
 import { bundlePage } from "./build/web.ts"
 
@@ -9,21 +10,28 @@ const root = join(import.meta.dirname, "..")
 const dist = join(root, "dist")
 const stampFile = join(dist, "stamp")
 
+const COMPILED = {
+  target: "bun",
+  format: "cjs",
+  bytecode: true,
+  minify: true,
+  // Bytecode needs CommonJS, which has no import.meta. Assets are resolved from the bundle's own place.
+  banner: "var __tenonUrl = Bun.pathToFileURL(__filename).href;",
+  define: { "import.meta.url": "__tenonUrl", "import.meta.env": "process.env" },
+} as const
+
 async function bundleCommand(outdir: string): Promise<void> {
   await Bun.build({
+    ...COMPILED,
     entrypoints: [join(root, "hosts/cli/src/main.ts")],
     outdir,
     naming: "tenon.cjs",
-    target: "bun",
-    format: "cjs",
-    bytecode: true,
-    minify: true,
     external: tuiExternals,
-    plugins: await tuiPlugins(),
-    // Bytecode needs CommonJS, which has no import.meta. Assets are resolved from the bundle's own place.
-    banner: "var __tenonUrl = Bun.pathToFileURL(__filename).href;",
-    define: { "import.meta.url": "__tenonUrl", "import.meta.env": "process.env" },
+    plugins: [withoutParts, ...(await tuiPlugins())],
   })
+  for (const [specifier, naming] of Object.entries(PARTS)) {
+    await Bun.build({ ...COMPILED, entrypoints: [Bun.resolveSync(specifier, root)], outdir, naming })
+  }
 }
 
 const stamp = fingerprint(root)

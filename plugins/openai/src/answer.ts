@@ -1,6 +1,6 @@
 // Reads a Responses stream.
 import type { AnswerContent, ModelAnswer, ModelEvent, StopReason } from "@tenon/sdk"
-import { APIError } from "openai/core/error"
+import { OpenAI } from "openai/client"
 import type { Response, ResponseOutputItem, ResponseStreamEvent } from "openai/resources/responses/responses"
 import type { Native } from "./native.ts"
 
@@ -60,7 +60,7 @@ function answerOf(response: Response, streamed: readonly OpenItem[]): ModelAnswe
   return { content: items.flatMap(partOf), stop: stopOf(response, items), usage }
 }
 
-const failure = (error: object): APIError => new APIError(undefined, error, undefined, undefined)
+const failure = (error: object): Error => new OpenAI.APIError(undefined, error, undefined, undefined)
 
 export async function* readAnswer(stream: AsyncIterable<ResponseStreamEvent>): AsyncGenerator<ModelEvent> {
   const items = new Map<number, OpenItem>()
