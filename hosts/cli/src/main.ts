@@ -1,3 +1,4 @@
+import "./jit.ts"
 import { EXIT, printError } from "@tenon/headless"
 import { TenonError } from "@tenon/sdk/host"
 import { dispatch } from "./dispatch.ts"

@@ -64,9 +64,8 @@ function leastTokens(state: SessionState): number {
 }
 
 function messagesOf({ summary, groups }: SessionState): Message[] {
-  const messages: Message[] = summary ? [summary] : []
-  for (const group of groups) messages.push(...group.messages)
-  return messages
+  const messages = groups.flatMap((group) => group.messages)
+  return summary ? [summary, ...messages] : messages
 }
 
 export function buildRequest(state: SessionState): ModelRequest {
@@ -129,9 +128,9 @@ export function checkRequest({ system, messages }: ModelRequest): void {
   if (!system.isWellFormed()) refuse("its system prompt holds half a character")
   if (messages[0]?.role !== "user") refuse("it does not start with a user message")
   const open = new Set<string>()
-  for (const [index, message] of messages.entries()) {
+  for (const message of messages) {
     const flaw = sound.has(message) ? undefined : flawIn(message)
-    if (flaw) refuse(`message ${index + 1} ${flaw}`)
+    if (flaw) refuse(`message ${messages.indexOf(message) + 1} ${flaw}`)
     if (message.role === "tool") {
       if (!open.delete(message.callId)) refuse(`the result for ${message.callId} has no call`)
       continue

@@ -93,9 +93,11 @@ function turnsOf(messages: readonly Message[], caching: boolean, cache: TurnCach
     if (next === undefined || next === "assistant") turns.push(GO_ON)
   })
   // The end, and where the last request ended: a mark looks back only 20 blocks, and a round can add more.
-  return caching
-    ? turns.map((turn, index) => (index === lastAnswer - 1 || index === turns.length - 1 ? marked(turn) : turn))
-    : turns
+  for (const index of caching ? [lastAnswer - 1, turns.length - 1] : []) {
+    const turn = turns[index]
+    if (turn) turns[index] = marked(turn)
+  }
+  return turns
 }
 
 const toolOf = ({ name, description, parameters, deferred }: ToolSpec): Tool => ({

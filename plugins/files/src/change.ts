@@ -15,7 +15,8 @@ import {
 import type { Target } from "./approvals.ts"
 import { unifiedDiff } from "./diff.ts"
 import { megabytes, notAFile, refuse, statOf } from "./disk.ts"
-import { type KnownVersions, versionOf } from "./known-versions.ts"
+import type { KnownVersions } from "./known-versions.ts"
+import { versionOf } from "./version.ts"
 
 const MOST_BYTES = 64 * 1024 * 1024
 
@@ -68,13 +69,9 @@ async function mayRead({ path }: Target, context: ToolContext): Promise<boolean>
   return decisions.every(({ effect }) => effect === "allow")
 }
 
-async function inspect(
-  target: Target,
-  known: KnownVersions,
-  context: ToolContext,
-): Promise<Subject & { version?: string }> {
+function inspect(target: Target, known: KnownVersions, context: ToolContext): Subject & { version?: string } {
   const before = load(target)
-  const version = before && (await versionOf(target.path))
+  const version = before && versionOf(target.path)
   const isStale = version !== undefined && known.isStale(context, target.path, version)
   return { target, before, version, isStale, mayQuote: () => mayRead(target, context) }
 }
@@ -87,7 +84,7 @@ export async function previewChange(
   context: ToolContext,
 ): Promise<Preview | undefined> {
   try {
-    const subject = await inspect(target, known, context)
+    const subject = inspect(target, known, context)
     const text = unifiedDiff(target.name, subject.before, (await planner(subject)).after)
     const shownEarlier = await parkedPreview(context)
     const secrets = context.collect(secretVariables).flatMap((name) => context.env[name] ?? [])
@@ -117,7 +114,7 @@ export async function applyChange(
   const { path, name } = target
   const changedMeanwhile = (): Error =>
     refuse(`${name} changed while this call was waiting, so nothing was written. Read it again first.`)
-  const subject = await inspect(target, known, context)
+  const subject = inspect(target, known, context)
   const { before, version, isStale } = subject
   if (target.unchanged?.(before) === false) throw changedMeanwhile()
   const { after, summary } = await planner(subject)
@@ -129,6 +126,6 @@ export async function applyChange(
   writeFileAtomic(path, after)
 
   // An edit to a file that someone else changed does not show the model their change.
-  if (!isStale) for (const met of [version, await versionOf(path)]) if (met) known.add(context, path, met)
+  if (!isStale) for (const met of [version, versionOf(path)]) if (met) known.add(context, path, met)
   return { content: summary, files: { modified: [name] }, details: { diff: unifiedDiff(name, before, after) } }
 }

@@ -1,14 +1,4 @@
-import { readFileSync, statSync } from "node:fs"
 import type { SessionContext } from "@tenon/sdk"
-
-/** A larger file is told by its size and time, so that reading a page of it does not read it all. */
-const MOST_HASHED = 2 * 1024 * 1024
-
-export async function versionOf(path: string): Promise<string> {
-  const { size, mtimeMs, ino } = statSync(path)
-  if (size > MOST_HASHED || size === 0) return size === 0 ? "empty" : `${ino}:${size}:${mtimeMs}`
-  return Buffer.from(await crypto.subtle.digest("SHA-256", readFileSync(path))).toString("base64")
-}
 
 /** The versions of each file that a session's model has met. Older ones count too, since an undo brings them back. */
 export class KnownVersions {

@@ -4,8 +4,9 @@ import type { Target } from "./approvals.ts"
 import { missing, notAFile, refuse, statOf } from "./disk.ts"
 import { sniff } from "./encoding.ts"
 import { imageFormat, readImage } from "./image.ts"
-import { type KnownVersions, versionOf } from "./known-versions.ts"
+import type { KnownVersions } from "./known-versions.ts"
 import { chunksOf, type Page, type PageRequest, readPage } from "./lines.ts"
+import { versionOf } from "./version.ts"
 
 const DEFAULT_LINES = 2000
 const LONGEST_LINE = 2000
@@ -37,7 +38,7 @@ export async function read(
   if (!stats.isFile()) throw notAFile(target, stats)
   const file = openSync(target.path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW)
   try {
-    const version = await versionOf(target.path)
+    const version = versionOf(target.path)
     known.add(context, target.path, version)
     const content = await contentOf(file, target, stats.size, request, context.signal)
     return { content, files: { read: [target.name] } }
