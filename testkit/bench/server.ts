@@ -7,7 +7,9 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { createClient, emptyView, reduce, reduceAll } from "@tenon/sdk/client"
+import { serve } from "@tenon/server"
 import { startMockProvider } from "@tenon/testkit"
+import { watchFibers } from "@tenon/testkit/fibers"
 
 // Bun would otherwise let only 256 requests, streams among them, be open at once.
 if (!process.env.BUN_CONFIG_MAX_HTTP_REQUESTS) {
@@ -45,6 +47,7 @@ function check(holds, what) {
 }
 
 const mock = await startMockProvider(({ turns }) => {
+  if (turns.some(({ text }) => text === "just answer")) return "Done."
   const done = turns.filter(({ role }) => role === "tool").length
   if (turns.some(({ text }) => text === "run a command"))
     return done ? "Done." : { calls: [{ name: "bash", input: { command: "echo hi" } }] }
@@ -150,6 +153,26 @@ async function churn({ client, census }) {
   )
 }
 
+/** Fibers cannot be seen from outside, so this server runs in our own process. */
+async function fibers() {
+  using watched = watchFibers()
+  const env = { PATH: process.env.PATH, HOME: folder("fibers"), TMPDIR: root, ...mock.env }
+  const server = await serve({ port: 0, env })
+  const client = createClient(server)
+  await client.session.list()
+  const [count, before] = [scaled(1000), watched.count()]
+  for (let index = 0; index < count; index++) {
+    const directory = folder(`fibers-${index}`)
+    await runTurn(client, directory, "just answer")
+    const { id } = await client.session.create({ directory })
+    await client.permission.ask(id, { action: "bash", resources: ["make"] })
+    check(watched.count() > before, "a waiting request has a fiber")
+    await client.instance.close({ directory })
+  }
+  console.log(`${count} instances closed with a request waiting: ${before} fibers before, ${watched.count()} after`)
+  await server.close()
+}
+
 async function reducer() {
   const count = scaled(5000)
   const log = times(count, (index) => ({
@@ -173,6 +196,7 @@ try {
   await withServer("listing", [], stored)
   await withServer("load", ["--yes"], load)
   await withServer("churn", ["--yes"], churn)
+  await fibers()
 } finally {
   await mock.close()
   rmSync(root, { recursive: true, force: true })

@@ -2,6 +2,7 @@ import { mkdirSync, symlinkSync } from "node:fs"
 import { join } from "node:path"
 import { definePlugin } from "@tenon/sdk"
 import { createClient, followInbox } from "@tenon/sdk/client"
+import { watchFibers } from "@tenon/testkit/fibers"
 import { call, dataOf, resultsOf } from "@tenon/testkit/support"
 import { expect, onTestFinished, test } from "vitest"
 import { eventOf, QUESTIONS, start, watch } from "./support.ts"
@@ -161,6 +162,19 @@ test("closing an instance rejects what waits there, and a resume asks again", as
   await client.permission.reply(id, again.id, { reply: "once" })
   await when(({ view }) => view.lastTurn?.reason === "done")
   expect(runs).toHaveLength(1)
+})
+
+test("closing an instance ends the fibers of what waited there", async () => {
+  using fibers = watchFibers()
+  const { client, session, directory } = await start([call("act")])
+  const id = await session()
+  const before = fibers.count()
+  await client.session.prompt(id, { text: "go" })
+  await eventOf(client, id, "permission.asked")
+  await client.permission.ask(await session(), { action: "bash", resources: ["make"] })
+  expect(fibers.count()).toBeGreaterThanOrEqual(before + 2)
+  await client.instance.close({ directory })
+  expect(fibers.count()).toBe(before)
 })
 
 test("an idle instance closes by itself", async () => {
