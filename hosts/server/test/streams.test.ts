@@ -125,6 +125,43 @@ test("a session that another server is writing can be read and followed, and a w
   expect(view.items.at(-1).text).toBe("done")
 })
 
+test("the subagents of a session that another server is writing are followed too", async () => {
+  const [first, second] = [Promise.withResolvers(), Promise.withResolvers()]
+  const writer = await start([
+    call("task", { prompt: "work" }),
+    { ...call("talk"), until: first.promise },
+    { text: "child", until: second.promise },
+    "done",
+  ])
+  const { client } = await start([], { place: writer.place })
+  const id = await writer.session()
+  await writer.client.session.prompt(id, { text: "go" })
+  const child = (await eventOf(writer.client, id, "session.spawned")).data.session
+  const { when } = watch(client, id)
+  await when(({ children }) => children[child]?.items.length === 1)
+  first.resolve()
+  await when(({ children }) => children[child].items.at(-1).status === "done")
+  second.resolve()
+  const { children } = await when(({ children }) => children[child].lastTurn && !children[child].elsewhere)
+  expect([children[child].running, children[child].items.at(-1).text]).toEqual([false, "child"])
+})
+
+test("following a subagent keeps its own subagents current", async () => {
+  const hold = Promise.withResolvers()
+  const task = call("task", { prompt: "work" })
+  const { client, session } = await start([task, task, { text: "deepest", until: hold.promise }, "middle", "done"])
+  const id = await session()
+  await client.session.prompt(id, { text: "go" })
+  const middle = (await eventOf(client, id, "session.spawned")).data.session
+  const deepest = (await eventOf(client, middle, "session.spawned")).data.session
+  const { when } = watch(client, middle)
+  await when(({ children }) => children[deepest]?.running)
+  hold.resolve()
+  const { children } = await when(({ children }) => children[deepest].lastTurn)
+  expect(Object.keys(children)).toEqual([deepest])
+  expect(children[deepest].items.at(-1).text).toBe("deepest")
+})
+
 test("the stream of all sessions carries each one's events in order", async () => {
   const { client, session } = await start(() => "ok")
   const open = Promise.withResolvers()

@@ -82,6 +82,11 @@ export function followInbox(client: Client, onChange: (inbox: InboxView & Link) 
   return follower
 }
 
+const REREAD_MS = 1000
+
+const hasEnded = (view?: SessionView): boolean =>
+  view?.lastTurn !== undefined && !view.running && !view.resumable && !view.elsewhere
+
 const spawnedBy = (event: StreamEvent): string | undefined =>
   hasData(event) && event.type === "session.spawned" ? event.data.session : undefined
 
@@ -110,6 +115,8 @@ export function followSession(
   const children = new Set<string>()
   let scheduled = false
   let reading = Promise.resolve()
+  let rereading: ReturnType<typeof setTimeout> | undefined
+  signal.addEventListener("abort", () => clearTimeout(rereading))
 
   const flush = (): void => {
     scheduled = false
@@ -122,6 +129,7 @@ export function followSession(
       else views = { ...views, [session]: reduceAll(views[session] ?? emptyView(session), events) }
     }
     follower.set({ view, children: views, ...mine, connected: true })
+    if (view.elsewhere || Object.values(views).some(({ elsewhere }) => elsewhere)) reread()
   }
   const schedule = (): void => {
     if (!scheduled) setTimeout(flush, 0)
@@ -163,6 +171,14 @@ export function followSession(
     })
     reading = loading
     behind.set(child, loading)
+  }
+  /** The live stream has nothing of subagents that another process runs. */
+  const reread = (): void => {
+    if (signal.aborted) return
+    rereading ??= setTimeout(() => {
+      rereading = undefined
+      for (const child of children) if (!behind.has(child) && !hasEnded(follower.current.children[child])) load(child)
+    }, REREAD_MS)
   }
   const notice = (event: StreamEvent): void => {
     const child = spawnedBy(event)

@@ -34,8 +34,11 @@ export class Streams {
 
   ofAll({ requests, within, sync }: { requests?: boolean; within?: string; sync?: boolean }): Promise<Response> {
     const host = this.#host
-    const wanted = ({ type, session }: AgentEvent): boolean =>
-      REQUEST_EVENTS.includes(type) || (within === undefined ? !requests : host.rootOf(session) === within)
+    const wanted = ({ type, session }: AgentEvent): boolean => {
+      if (REQUEST_EVENTS.includes(type)) return true
+      // A subagent's own subagents are known only by the root that they share with it.
+      return within === undefined ? !requests : host.rootOf(session) === (host.rootOf(within) ?? within)
+    }
     const outlet = new Outlet(() => this.#remove(ALL, feed))
     let held: AgentEvent[] | undefined = []
     const feed: Feed = {
