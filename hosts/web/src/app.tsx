@@ -36,7 +36,12 @@ export function App(): JSX.Element {
     const timer = setTimeout(() => setToast(undefined), NOTICE_MS)
     onCleanup(() => clearTimeout(timer))
   })
-  createEffect(on([router.session, router.inbox], () => setDrawer(false)))
+  createEffect(
+    on([router.session, router.inbox], () => {
+      setDrawer(false)
+      if (toast()?.level === "error") setToast(undefined)
+    }),
+  )
 
   document.addEventListener("keydown", (event) => {
     if (event.key === "Escape" && drawer()) {

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs"
 import { join } from "node:path"
+import { spawnTenon } from "@tenon/testkit/cli"
 import { call, writeFiles } from "@tenon/testkit/support"
 import { expect } from "vitest"
 import { eventually, lastText, PHONE, start, test } from "./support.ts"
@@ -147,6 +148,53 @@ test("groups sessions by project, opens one without a boot, and deletes one", as
   expect((await client.session.list()).data).toHaveLength(2)
   await page.goto(`${url}/#session=gone`)
   await see(/gone/)
+})
+
+test("a failed call and a shell line show the end of their output, and other output its start", async () => {
+  const script = [call("bash", { command: "seq 300; false" }), "Failed."]
+  const { open, say, see, page, client } = await start(script)
+  await client.session.setMode(await open(), { mode: "yes" })
+  const hiddenOf = (text) =>
+    page
+      .locator(".output", { hasText: text })
+      .last()
+      .evaluate((box) => {
+        const range = document.createRange()
+        range.selectNodeContents(box)
+        const [all, shown] = [range.getBoundingClientRect(), box.getBoundingClientRect()]
+        return { start: all.top < shown.top, end: all.bottom > shown.bottom }
+      })
+  await page.setViewportSize({ width: 1280, height: 400 })
+  await say("go")
+  await see("Failed.")
+  expect(await hiddenOf("299")).toEqual({ start: true, end: false })
+  await say("!seq 600")
+  expect(await hiddenOf("599")).toEqual({ start: true, end: false })
+  await say("/help all")
+  expect(await hiddenOf("/compact")).toEqual({ start: false, end: true })
+})
+
+test("an error does not follow the user to another view", async () => {
+  const { open, say, see, page } = await start([])
+  await open()
+  await say("/nonsense here")
+  await see("Unknown command")
+  await page.keyboard.press("Control+i")
+  await see("Nothing is waiting.")
+  expect(await page.getByText("Unknown command").count()).toBe(0)
+})
+
+test("shows no permission mode while another process, which has its own, runs the session", async () => {
+  const hold = Promise.withResolvers()
+  const place = await start([{ text: "Fine.", until: hold.promise }])
+  const { open, see, page, mock } = place
+  const args = ["run", "--model", "compatible/mock", "--yes", "--session", await open(), "go"]
+  spawnTenon(place, args, { env: mock.env })
+  await see("Another process is writing this session")
+  const mode = page.getByLabel("Permission mode")
+  expect(await mode.count()).toBe(0)
+  hold.resolve()
+  expect(await mode.inputValue()).toBe("ask")
 })
 
 test("fits a phone, in light and dark", async () => {

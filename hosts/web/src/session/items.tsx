@@ -47,15 +47,18 @@ function Thinking(props: { item: AnswerItem }): JSX.Element {
 }
 
 function Command(props: { item: CommandItem }): JSX.Element {
+  const typed = (): string => typedAs({ command: props.item.name, text: props.item.args })
   return (
     <div class="command-run">
       <p class="row">
         <StatusDot status={props.item.status} />
-        <span class="exact">{typedAs({ command: props.item.name, text: props.item.args })}</span>
+        <span class="exact">{typed()}</span>
         <Show when={props.item.byModel}>run by the model</Show>
       </p>
       <Show when={props.item.output}>
-        <pre class="output whole">{cleanOutput(props.item.output)}</pre>
+        <pre class="output whole" classList={{ tail: typed().startsWith("!") }}>
+          {cleanOutput(props.item.output)}
+        </pre>
       </Show>
     </div>
   )

@@ -54,19 +54,22 @@ export function StatusBar(props: { view: SessionView; choose: Choose }): JSX.Ele
         <span class="unseen">Model: </span>
         {[model() ?? "Default model", props.view.effort].filter(Boolean).join(" · ")}
       </button>
-      <select
-        aria-label="Permission mode"
-        class={`mode-${props.view.mode}`}
-        onChange={(event) => setMode(event.currentTarget)}
-      >
-        <For each={MODES}>
-          {([mode, label]) => (
-            <option value={mode} selected={mode === props.view.mode}>
-              {label}
-            </option>
-          )}
-        </For>
-      </select>
+      {/* The other process has a mode of its own, which is neither known nor changed here. */}
+      <Show when={!props.view.elsewhere}>
+        <select
+          aria-label="Permission mode"
+          class={`mode-${props.view.mode}`}
+          onChange={(event) => setMode(event.currentTarget)}
+        >
+          <For each={MODES}>
+            {([mode, label]) => (
+              <option value={mode} selected={mode === props.view.mode}>
+                {label}
+              </option>
+            )}
+          </For>
+        </select>
+      </Show>
       <Show when={status()?.sandbox.active === false}>
         <span class="warning" title={status()?.sandbox.reason}>
           No sandbox

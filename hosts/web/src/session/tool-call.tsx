@@ -62,7 +62,11 @@ export function ToolCall(props: { item: ToolItem; subagent: (id: string) => JSX.
         )}
       </Show>
       <Show when={!item().diff && (!item().child || item().status === "error") && output()}>
-        {(text) => <pre class="output">{text()}</pre>}
+        {(text) => (
+          <pre class="output" classList={{ tail: running() || item().status === "error" }}>
+            {text()}
+          </pre>
+        )}
       </Show>
       <Images images={item().images} />
     </Fold>
