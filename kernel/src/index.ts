@@ -1,4 +1,5 @@
 export { toolSpec } from "./compose/catalog.ts"
+export { checkPlugin, checkSetupResult } from "./compose/shape.ts"
 export { describeIssues } from "./compose/stack.ts"
 export type * from "./contracts/config.ts"
 export type * from "./contracts/context.ts"

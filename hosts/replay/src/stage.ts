@@ -6,6 +6,8 @@ import { readSetup, withCredentials } from "@tenon/loader"
 import {
   type CapabilityEntry,
   type Contributions,
+  checkPlugin,
+  checkSetupResult,
   createMemoryStore,
   Host,
   messageOf,
@@ -93,13 +95,21 @@ function disarmAll(uses: readonly PluginUse[], shelf: Shelf, { model, notes }: S
       if (swapped && idle.length > 0) notes.add(`Not exercised in plugin "${plugin.name}": ${idle.join(", ")}.`)
       return { ...harmless(given, shelf), tools: given.tools?.map((tool) => harmlessTool(tool, plugin.name)) }
     }
+    // Disarming would drop a mistake, and the default would be measured under the plugin's name.
+    try {
+      checkPlugin(plugin)
+    } catch {
+      return plugin // The kernel refuses it by name, before any of it runs.
+    }
     return {
       ...plugin,
       ...safe(plugin),
       slots: { ...plugin.slots, ...(plugin.slots?.sandbox && { sandbox: { wrap: refuse } }) },
       async setup(context) {
         const more = await plugin.setup?.(context)
-        return typeof more === "object" && more ? safe(more) : more
+        if (!more || typeof more === "function") return more
+        checkSetupResult(more)
+        return safe(more)
       },
     }
   }

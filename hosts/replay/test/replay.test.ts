@@ -252,6 +252,17 @@ test("a plugin that throws is named, and its hooks that act do not run", async (
   })
 })
 
+test.each([
+  ["compactor: { compact() {} }", '"compactor" is a slot'],
+  ["setup: () => ({ slots: {} })", 'setup returned "slots"'],
+  ['hooks: { permision: () => "deny" }', 'no hook "permision"'],
+])("a plugin with %s is refused, as it is in a run", async (body, message) => {
+  const ws = workspace()
+  const { id, say } = await recorder(ws, { plugins: [scriptedModel(["ok"])] })
+  await say("Go.")
+  await expect(replayJson(ws, id, plugin(ws, "mine", body))).rejects.toThrow(message)
+})
+
 test("a missing or unknown session is a usage error that leaves nothing behind", async () => {
   const ws = workspace()
   const before = snapshot(ws.root)

@@ -3,7 +3,7 @@ import type { Config, Profile } from "../contracts/config.ts"
 import type { Diagnostic } from "../contracts/context.ts"
 import type { ToolSpec } from "../contracts/messages.ts"
 import type { ModelProvider } from "../contracts/model.ts"
-import type { CapabilitySource, Command, Contributions, Hooks, Tool } from "../contracts/plugin.ts"
+import type { CapabilitySource, Command, Contributions, Tool } from "../contracts/plugin.ts"
 import { messageOf, TenonError } from "../errors.ts"
 
 export interface Owned<T> {
@@ -38,12 +38,13 @@ export class Catalog {
       if (other) throw new Error(`plugin "${other}" already has a ${kind} "${name}". Rename it, or disable "${other}".`)
       table.set(name, { plugin, value })
     }
-    checkHooks(contributions)
     for (const tool of contributions.tools ?? []) {
       checkTool(tool)
       claim(this.tools, "tool", tool.name, tool)
     }
     for (const command of contributions.commands ?? []) {
+      if (typeof command.name !== "string" || typeof command.run !== "function")
+        throw new Error('each command needs a "name" and a "run" function.')
       if (!/^[^\s/]+$/.test(command.name))
         throw new Error(`command "${command.name}" has a slash or a space in its name.`)
       claim(this.commands, "command", command.name, command)
@@ -112,25 +113,6 @@ export function toolSpec(tool: Tool): ToolSpec {
   const spec = { name: tool.name, description: tool.description, parameters }
   specs.set(tool, spec)
   return spec
-}
-
-const HOOKS: Record<keyof Hooks, true> = {
-  turnStart: true,
-  beforeTool: true,
-  afterTool: true,
-  permission: true,
-  turnEnd: true,
-}
-
-/** Nothing checks a lone file's types, and a guard that is misspelt or misplaced would let everything through. */
-function checkHooks(contributions: Contributions): void {
-  const names = Object.keys(HOOKS)
-  const stray = names.find((name) => name in contributions)
-  if (stray) throw new Error(`"${stray}" is a hook. Put it in hooks: { ${stray} }.`)
-  for (const [name, hook] of Object.entries(contributions.hooks ?? {})) {
-    if (!names.includes(name)) throw new Error(`there is no hook "${name}". The hooks are ${names.join(", ")}.`)
-    if (hook !== undefined && typeof hook !== "function") throw new Error(`hook "${name}" must be a function.`)
-  }
 }
 
 export function checkTool(tool: Tool): void {

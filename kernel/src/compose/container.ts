@@ -14,7 +14,7 @@ export const INSTANCE_SLOTS: readonly (keyof InstanceSlots)[] = [
   "permissionPolicy",
   "sandbox",
 ]
-const SLOTS: readonly SlotName[] = [...INSTANCE_SLOTS, ...HOST_SLOTS]
+export const SLOTS: readonly SlotName[] = [...INSTANCE_SLOTS, ...HOST_SLOTS]
 
 interface Pick {
   readonly filler: Loaded

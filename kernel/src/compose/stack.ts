@@ -51,6 +51,9 @@ export async function loadStack(entries: readonly StackEntry[]): Promise<readonl
 async function parseOptions(loaded: Loaded): Promise<Loaded> {
   const schema = loaded.plugin.options
   if (!schema) return loaded
+  if (!schema["~standard"]) {
+    throw new TenonError("config", `The "options" of plugin ${label(loaded)} must be a schema, such as z.object({}).`)
+  }
   const result = await schema["~standard"].validate(loaded.options ?? {})
   if (!result.issues) return { ...loaded, options: result.value }
   throw new TenonError("config", `Bad options for plugin ${label(loaded)}: ${describeIssues(result.issues)}`)

@@ -1,6 +1,7 @@
 import { Catalog } from "../compose/catalog.ts"
 import { INSTANCE_SLOTS, SlotContainer } from "../compose/container.ts"
 import { fill, Lifetime } from "../compose/lifetime.ts"
+import { checkPlugin, checkSetupResult } from "../compose/shape.ts"
 import { type Loaded, loadStack } from "../compose/stack.ts"
 import type { Config } from "../contracts/config.ts"
 import type { Diagnostic, SetupContext } from "../contracts/context.ts"
@@ -111,10 +112,14 @@ export class Instance {
         onClose,
         contribute: (list, ...items) => void list.of(this).push(...items),
       }
+      checkPlugin(plugin)
       add(plugin)
       const more = await plugin.setup?.(context)
       if (typeof more === "function") onClose(more)
-      else if (more) add(more)
+      else if (more) {
+        checkSetupResult(more)
+        add(more)
+      }
       for (const slot of INSTANCE_SLOTS) {
         if (this.container.filler(slot) === loaded) await fill(this.slots, slot, plugin.slots?.[slot], context)
       }
