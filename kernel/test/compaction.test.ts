@@ -138,6 +138,25 @@ describe("the trigger", () => {
     expect(await logged("notice")).toEqual([expect.objectContaining({ message: expect.stringMatching(/nearly full/) })])
   })
 
+  test.each([
+    ['Plugin "mine" left', { compact: () => ({ summary: "Little.", keepFrom: 1 }) }],
+    ["part is BIG.md", { plugins: [instructions("rule ".repeat(4800))] }],
+  ])("the warning that compacting frees too little has the cause: %s", async (cause, options) => {
+    const script = [...times(12, call("emit", { size: 3000 })), "done"]
+    const { session, logged } = await start(script, { contextWindow: 8000, ...options })
+    await session.run("go")
+    expect((await logged("notice"))[0].message).toContain(cause)
+  })
+
+  test.each([
+    ["A bare text.", /must return \{ summary, keepFrom \}/],
+    [{ summary: "word".repeat(9000), keepFrom: 2 }, /summary takes 9000 \(summaryTokens was \d+\).*groups 0\./],
+  ])("a compactor's author is told what is wrong with result %#", async (result, message) => {
+    const { session } = await start(["one"], { contextWindow: 8000, compact: () => result })
+    await session.run("go")
+    expect((await session.command("compact")).text).toMatch(message)
+  })
+
   test("names the instructions that do not fit the window", async () => {
     const { model, session } = await start([], { contextWindow: 8000, plugins: [instructions("rule ".repeat(8000))] })
     expect((await session.run("go")).error.message).toMatch(/largest is BIG\.md/)

@@ -76,7 +76,9 @@ export async function compact(
     const tokensAfter = tokensWith(state, { summary, fileList, keepFromSeq })
     if (tokensAfter > window - LEAST_FREE_TOKENS) {
       const problem = `its result takes about ${tokensAfter} tokens of a window of ${window}.`
-      throw new TenonError("overflow", `${problem} The largest fixed part is ${fixedCost(frame).largest}.`)
+      const [own, kept] = [estimateTokens(summary), sumTokens(groups.slice(keepFrom))]
+      const parts = `The summary takes ${own} (summaryTokens was ${input.summaryTokens}), and the kept groups ${kept}.`
+      throw new TenonError("overflow", `${problem} ${parts} The largest fixed part is ${fixedCost(frame).largest}.`)
     }
     const stillOver = tokensAfter > threshold - window * LEAST_GAIN
     const sizes = { tokensBefore, tokensAfter, stillOver, threshold }
@@ -108,12 +110,23 @@ function mostFruitless(frame: SessionFrame): number {
 /** Speaks once, when compacting at the threshold stops. An overflow still compacts. */
 export async function warnStillFull(frame: SessionFrame): Promise<void> {
   if (frame.log.state.fruitless !== mostFruitless(frame)) return
-  const message = `The context is still nearly full after compacting. The largest fixed part is ${fixedCost(frame).largest}.`
-  await frame.log.append("notice", { level: "warning", message, remedy: "Shorten it, or use a larger model." })
+  const fixed = fixedCost(frame)
+  const left = frame.log.state.compaction
+  const [cause, remedy] =
+    left?.stillOver && fixed.tokens < left.tokensAfter / 2
+      ? [
+          `Plugin "${left.compactor}" left about ${left.tokensAfter} tokens.`,
+          "Use another compactor, or a larger model.",
+        ]
+      : [`The largest fixed part is ${fixed.largest}.`, "Shorten it, or use a larger model."]
+  const message = `The context is still nearly full after compacting. ${cause}`
+  await frame.log.append("notice", { level: "warning", message, remedy })
 }
 
 function checked(result: Compaction | undefined, groups: number): Compaction {
-  if (typeof result?.summary !== "string" || result.summary.trim() === "") throw new Error("its summary is empty.")
+  if (typeof result?.summary !== "string" || result.summary.trim() === "") {
+    throw new Error("its summary is empty. It must return { summary, keepFrom }.")
+  }
   if (!Number.isInteger(result.keepFrom) || result.keepFrom < 1 || result.keepFrom > groups) {
     throw new Error(`its keepFrom is ${result.keepFrom}, but must be a whole number from 1 to ${groups}.`)
   }
