@@ -237,4 +237,25 @@ describe("a wrong return value is named, with the right one:", () => {
     await (await testAgent(workspace(), { plugins: [model, allowAll, mine] })).run("Go.")
     expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/"mine".*must return/)])
   })
+
+  test("a search index that gives names for ids", async () => {
+    const tools = [
+      echo("echo", { run: async (_, { capabilities }) => `${(await capabilities.search("a", 1)).length} hits` }),
+      echo("rare", { discoverable: true }),
+    ]
+    const build = (entries) => ({ search: () => entries.map(({ name }) => ({ id: name, score: 1 })) })
+    const mine = { name: "mine", tools, slots: { capabilityIndex: { build } } }
+    const agent = await testAgent(workspace(), {
+      plugins: [scriptedModel([call("echo", {}), "Done."]), allowAll, mine],
+    })
+    const { session } = await agent.run("Go.")
+    expect(JSON.stringify(dataOf(await agent.sessions.events(session), "notice"))).toMatch(/none of its entries/)
+  })
+
+  test.each([["allow"], [undefined]])("a policy's %j denies", async (decision) => {
+    const model = scriptedModel([call("echo", {}), "Done."])
+    const mine = { name: "mine", tools: [echo()], slots: { permissionPolicy: { evaluate: () => decision } } }
+    await (await testAgent(workspace(), { plugins: [model, mine] })).run("Go.")
+    expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/denied.*"mine".*must return \{ effect \}/)])
+  })
 })

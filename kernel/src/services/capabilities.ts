@@ -207,6 +207,9 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
     if (!Array.isArray(found) || found.some((hit) => typeof hit?.id !== "string")) {
       throw new Error("search() must return a list of { id, score }.")
     }
+    if (found.some(({ id }) => !view.visible.has(id))) {
+      instance.report({ level: "warning", plugin, message: "Its search gave an id that none of its entries has." })
+    }
     return new Map<string, number>(found.map(({ id, score }) => [id, score]))
   })
   const scores = await abortable(ranking, frame.signal)

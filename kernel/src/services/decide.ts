@@ -35,6 +35,7 @@ export function decider(frame: Frame): (access: Access) => Promise<Decision> {
     contexts.set(plugin, context)
     try {
       const decision = await run(context)
+      if (typeof decision !== "object" || !decision) throw new Error("evaluate() must return { effect }")
       if (!EFFECTS.includes(decision.effect)) throw new Error(`"${decision.effect}" is not allow, ask or deny`)
       return decision
     } catch (error) {
