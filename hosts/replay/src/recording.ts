@@ -25,6 +25,15 @@ export const dataOf = <T extends EventType>(events: readonly StoredEvent[], type
 
 const dataIn = <T extends EventType>(event: { readonly data: EventData<T> }): EventData<T> => event.data
 
+/** The window of each answer. A command such as /context may log another one that no request had. */
+export function windowsUsed(events: readonly StoredEvent[]): number[] {
+  let window: number | undefined
+  return events.flatMap((event) => {
+    if (isEvent(event, "request.configured")) window = event.data.contextWindow
+    return isEvent(event, "assistant.message") ? (window ?? []) : []
+  })
+}
+
 /** The session comes first. */
 export async function readRecordings(
   id: string,

@@ -6,7 +6,7 @@ import type { Environment } from "@tenon/sdk"
 import { calibrate, measure, noFigures } from "./measure.ts"
 import { ReplayModel } from "./model.ts"
 import { Player } from "./player.ts"
-import { dataOf, readRecordings, type Sources } from "./recording.ts"
+import { dataOf, readRecordings, type Sources, windowsUsed } from "./recording.ts"
 import { Findings, type Report } from "./report.ts"
 import { promptTokens } from "./scale.ts"
 import { onStage } from "./stage.ts"
@@ -54,7 +54,10 @@ export async function replay({ session, flags = {}, live = false, env = process.
     return registry.slots.filter(({ slot }) => COMPARED_SLOTS.includes(slot))
   })
 
-  const window = dataOf(events, "request.configured").at(-1)?.contextWindow ?? null
+  const windows = windowsUsed(events)
+  const window = windows.at(-1) ?? dataOf(events, "request.configured").at(-1)?.contextWindow ?? null
+  const sizes = [...new Set(windows)].map((size) => size.toLocaleString("en-US"))
+  if (sizes.length > 1) notes.add(`The original ran with windows of ${sizes.join(" and ")}. The table shows its last.`)
   const answers = recordings.flatMap((recording) => dataOf(recording.events, "assistant.message"))
   if (answers.length === 0) notes.add("The session holds no answer, so there is nothing to compare.")
   return {

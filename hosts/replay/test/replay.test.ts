@@ -263,6 +263,23 @@ test.each([
   await expect(replayJson(ws, id, plugin(ws, "mine", body))).rejects.toThrow(message)
 })
 
+test("the window that is shown is one that requests had, and a change of it is noted", async () => {
+  const ws = workspace()
+  const { env } = await provider(["One.", "Two."])
+  const first = await runTenon(ws, ["run", "--json", "--context-window", "16000", "Go."], { env })
+  const { session } = JSON.parse(first.stdout.split("\n")[0])
+  await runTenon(ws, ["run", "--continue", "/context"], { env })
+  expect(await replayJson(ws, session)).toMatchObject({
+    contextWindow: { original: 16_000, replay: 16_000 },
+    notes: [],
+  })
+  await runTenon(ws, ["run", "--continue", "--context-window", "32000", "On."], { env })
+  expect(await replayJson(ws, session)).toMatchObject({
+    contextWindow: { original: 32_000 },
+    notes: [expect.stringContaining("16,000 and 32,000")],
+  })
+})
+
 test("a missing or unknown session is a usage error that leaves nothing behind", async () => {
   const ws = workspace()
   const before = snapshot(ws.root)
