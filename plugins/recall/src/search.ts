@@ -49,10 +49,12 @@ function termsOf(query: string): Term[] {
   const runs = query.toLowerCase().match(/[\p{L}\p{N}\p{M}]+/gu) ?? []
   const segmented = (run: string): string[] =>
     Array.from(new Intl.Segmenter("en", { granularity: "word" }).segment(run), ({ segment }) => segment)
-  const words = new Set(runs.flatMap((run) => (UNSPACED.test(run) ? segmented(run) : run)))
+  // A name such as "web-3-5" tells more than its parts, which may be anywhere.
+  const names = query.toLowerCase().match(/[\p{L}\p{N}]+(?:[-_./:][\p{L}\p{N}]+)+/gu) ?? []
+  const words = new Set([...names, ...runs.flatMap((run) => (UNSPACED.test(run) ? segmented(run) : run))])
   return [...words].slice(0, MOST_TERMS).map((word) => {
     const stem = /^(\p{L}{4,}?)(?:ing|ies|ed|es|e|s|y)$/u.exec(word)?.[1] ?? word
-    return { word, pattern: new RegExp(stem, "gi"), partial: /^\p{L}{4}/u.test(word) }
+    return { word, pattern: new RegExp(literal(stem), "gi"), partial: /^\p{L}{4}/u.test(word) }
   })
 }
 

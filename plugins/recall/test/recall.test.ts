@@ -74,6 +74,15 @@ test("puts exact text before words, whole words before parts, and rare words bef
   expect(await best("retry count")).toBe(others[2])
 })
 
+test("among other words, a name with hyphens or dots counts as a whole", async () => {
+  const { ask } = await compacted(["Host web-3-5 is down.", "Host web-5-3 at 10.0.1.7", "Host db at 10.0.7.1"])
+  const best = async (query) => (await ask(query)).split("\n")[1]
+  expect(await best("which host was web-3-5")).toBe("Host web-3-5 is down.")
+  expect(await best("which host was web-5-3")).toBe("Host web-5-3 at 10.0.1.7")
+  expect(await best("who has 10.0.1.7")).toBe("Host web-5-3 at 10.0.1.7")
+  expect(await best("who has 10.0.7.1")).toBe("Host db at 10.0.7.1")
+})
+
 test("finds the user's words and a call's arguments, but not what is still in view or was rewound", async () => {
   const { session, turn, ask } = await compacted(["a", "b"])
   const mark = (await session.events()).length + 1
