@@ -72,12 +72,16 @@ test.each([
   ["syntax.ts", "syntax.ts:2: "],
   ["throws.ts", "throws.ts: line 2: boom"],
   ["imports.ts", "left-pad"],
+  ["bare.ts", 'there is no "tenon-agent". Import from "tenon-agent/sdk"'],
+  ["copied.ts", 'there is no "@tenon/sdk". Import from "tenon-agent/sdk"'],
   ["nothing.ts", "export default definePlugin"],
 ])("--plugin %s is refused in one line", async (plugin, message) => {
   const ws = workspace({
     "syntax.ts": "\nexport default { name: }",
     "throws.ts": '\nthrow new Error("boom")',
     "imports.ts": 'import "left-pad"',
+    "bare.ts": 'import "tenon-agent"',
+    "copied.ts": 'import "@tenon/sdk"',
     "nothing.ts": "export const a = 1",
   })
   const { code, stderr } = await runTenon(ws, ["run", "--plugin", plugin, "go"])

@@ -48,6 +48,9 @@ function explain(error: unknown, file: string): string {
   if (first instanceof BuildMessage && first.position) {
     return `${first.position.file}:${first.position.line}: ${first.message}`
   }
+  if (first instanceof ResolveMessage && /^(tenon-agent|@tenon)(\/|$)/.test(first.specifier)) {
+    return `there is no "${first.specifier}". Import from "tenon-agent/sdk", or a built-in plugin from "tenon-agent/plugins/NAME".`
+  }
   const line = first instanceof Error && new RegExp(`${RegExp.escape(file)}:(\\d+)`).exec(first.stack ?? "")?.[1]
   const message = first instanceof ResolveMessage ? first.message : messageOf(first)
   return line ? `line ${line}: ${message}` : message
