@@ -238,18 +238,21 @@ describe("a wrong return value is named, with the right one:", () => {
     expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/"mine".*must return/)])
   })
 
-  test("a search index that gives names for ids", async () => {
+  test("a search index that gives names for ids, and a source that gives no list", async () => {
     const tools = [
       echo("echo", { run: async (_, { capabilities }) => `${(await capabilities.search("a", 1)).length} hits` }),
       echo("rare", { discoverable: true }),
     ]
     const build = (entries) => ({ search: () => entries.map(({ name }) => ({ id: name, score: 1 })) })
-    const mine = { name: "mine", tools, slots: { capabilityIndex: { build } } }
+    const mine = { name: "mine", tools, sources: [{ kind: "odd", list() {} }], slots: { capabilityIndex: { build } } }
     const agent = await testAgent(workspace(), {
       plugins: [scriptedModel([call("echo", {}), "Done."]), allowAll, mine],
     })
     const { session } = await agent.run("Go.")
-    expect(JSON.stringify(dataOf(await agent.sessions.events(session), "notice"))).toMatch(/none of its entries/)
+    expect(dataOf(await agent.sessions.events(session), "notice").map(({ message }) => message)).toEqual([
+      expect.stringMatching(/"mine".*list\(\) must return/),
+      expect.stringMatching(/"mine".*none of its entries/),
+    ])
   })
 
   test.each([["allow"], [undefined]])("a policy's %j denies", async (decision) => {

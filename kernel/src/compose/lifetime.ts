@@ -42,7 +42,8 @@ export class Lifetime {
       try {
         await cleanUp()
       } catch (error) {
-        this.#report({ level: "warning", plugin: plugin.name, message: `Its clean-up failed: ${messageOf(error)}` })
+        const message = `Plugin "${plugin.name}" failed to clean up: ${messageOf(error)}`
+        this.#report({ level: "warning", plugin: plugin.name, message })
       }
     })
   }

@@ -73,7 +73,7 @@ async function shelfOf(frame: Frame, waitFor: (kind: string) => boolean, id?: st
         instance.report({
           level: "warning",
           plugin,
-          message: `Its capabilities could not be listed: ${messageOf(error)}`,
+          message: `Plugin "${plugin}" failed to list its capabilities: ${messageOf(error)}`,
         })
         return NOTHING
       }
@@ -208,7 +208,11 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
       throw new Error("search() must return a list of { id, score }.")
     }
     if (found.some(({ id }) => !view.visible.has(id))) {
-      instance.report({ level: "warning", plugin, message: "Its search gave an id that none of its entries has." })
+      instance.report({
+        level: "warning",
+        plugin,
+        message: `Plugin "${plugin}" found an id that none of its entries has.`,
+      })
     }
     return new Map<string, number>(found.map(({ id, score }) => [id, score]))
   })
