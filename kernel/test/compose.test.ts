@@ -43,6 +43,15 @@ describe("loading fails, naming the plugin, for", () => {
     ["a hook outside hooks", [{ name: "a", setup: () => ({ beforeTool() {} }) }], /"a".*Put it in hooks/],
     ["a hook that is no function", [{ name: "a", hooks: { permission: "deny" } }], /"a".*must be a function/],
     ["effects given as a list", [{ name: "a", tools: [echo("echo", { effects: [] })] }], /"a".*"effects".*function/],
+    ["a slot outside slots", [{ name: "a", compactor: { compact() {} } }], /"a".*slots: \{ compactor \}/],
+    ["slots from setup", [{ name: "a", setup: () => ({ slots: {} }) }], /"a".*setup returned "slots"/],
+    ["a misspelt key from setup", [{ name: "a", setup: () => ({ hook: {} }) }], /"a".*returned "hook".*hooks/],
+    ["a list from setup", [{ name: "a", setup: () => [echo()] }], /"a".*returned a list/],
+    ["a tool in place of a plugin", [echo()], /"echo".*is a tool or a command/],
+    ["tools by name", [{ name: "a", tools: { echo: echo() } }], /"a".*"tools" must be a list/],
+    ["a prompt that is a text", [{ name: "a", prompt: "Be brief." }], /"a".*"prompt" must be a function/],
+    ["a command that cannot run", [{ name: "a", commands: [{ name: "x", handler() {} }] }], /"a".*"run" function/],
+    ["values in place of a schema", [{ name: "a", options: { size: 1 } }], /"a" must be a schema/],
     ["a name in place of a plugin", ["anthropic"], /"anthropic" is not a plugin/],
     ["an illegal tool name", [{ name: "a", tools: [echo("a.b")] }], /"a".*a\.b/],
     [
@@ -227,5 +236,29 @@ describe("a wrong return value is named, with the right one:", () => {
     const mine = { name: "mine", tools, slots: { capabilityIndex: { build: () => searcher } } }
     await (await testAgent(workspace(), { plugins: [model, allowAll, mine] })).run("Go.")
     expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/"mine".*must return/)])
+  })
+
+  test("a search index that gives names for ids, and a source that gives no list", async () => {
+    const tools = [
+      echo("echo", { run: async (_, { capabilities }) => `${(await capabilities.search("a", 1)).length} hits` }),
+      echo("rare", { discoverable: true }),
+    ]
+    const build = (entries) => ({ search: () => entries.map(({ name }) => ({ id: name, score: 1 })) })
+    const mine = { name: "mine", tools, sources: [{ kind: "odd", list() {} }], slots: { capabilityIndex: { build } } }
+    const agent = await testAgent(workspace(), {
+      plugins: [scriptedModel([call("echo", {}), "Done."]), allowAll, mine],
+    })
+    const { session } = await agent.run("Go.")
+    expect(dataOf(await agent.sessions.events(session), "notice").map(({ message }) => message)).toEqual([
+      expect.stringMatching(/"mine".*list\(\) must return/),
+      expect.stringMatching(/"mine".*none of its entries/),
+    ])
+  })
+
+  test.each([["allow"], [undefined]])("a policy's %j denies", async (decision) => {
+    const model = scriptedModel([call("echo", {}), "Done."])
+    const mine = { name: "mine", tools: [echo()], slots: { permissionPolicy: { evaluate: () => decision } } }
+    await (await testAgent(workspace(), { plugins: [model, mine] })).run("Go.")
+    expect(resultsOf(model.requests[1])).toEqual([expect.stringMatching(/denied.*"mine".*must return \{ effect \}/)])
   })
 })

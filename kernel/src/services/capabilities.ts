@@ -73,7 +73,7 @@ async function shelfOf(frame: Frame, waitFor: (kind: string) => boolean, id?: st
         instance.report({
           level: "warning",
           plugin,
-          message: `Its capabilities could not be listed: ${messageOf(error)}`,
+          message: `Plugin "${plugin}" failed to list its capabilities: ${messageOf(error)}`,
         })
         return NOTHING
       }
@@ -206,6 +206,13 @@ async function search(frame: Frame, query: string, limit: number): ReturnType<Ca
     const found = await searcher.search(query, limit)
     if (!Array.isArray(found) || found.some((hit) => typeof hit?.id !== "string")) {
       throw new Error("search() must return a list of { id, score }.")
+    }
+    if (found.some(({ id }) => !view.visible.has(id))) {
+      instance.report({
+        level: "warning",
+        plugin,
+        message: `Plugin "${plugin}" found an id that none of its entries has.`,
+      })
     }
     return new Map<string, number>(found.map(({ id, score }) => [id, score]))
   })
