@@ -346,3 +346,10 @@ describe("a bad compactor", () => {
     expect(textsOf(model.requests[1])).toEqual(["a", "one", "b"])
   })
 })
+
+test("if compacting after an overflow fails, the error gives both causes", async () => {
+  const compact = () => Promise.reject(new Error("no summary today"))
+  const { session } = await start(["One.", overflow()], { compact })
+  await session.run("first")
+  expect((await session.run("second")).error.message).toMatch(/prompt is too long.*no summary today/s)
+})

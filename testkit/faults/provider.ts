@@ -67,8 +67,10 @@ async function runCase(seed: number, count: Count): Promise<void> {
   for (let turn = 0; turn < TURNS_A_SESSION; turn++) {
     workload.rounds = random.below(4)
     const { reason, text, error } = await session.run("Make marks.")
+    // Some local servers signal an overflow with an empty stream. It may be taken for one, if the error says so.
+    const isGuess = model.startsWith("compatible/") && error?.code === "overflow" && /empty answer/.test(error.message)
     if (reason === "done") check(text.startsWith("Done"), `A turn ended without its answer: ${text}`)
-    else check(error?.code === "model", `A turn ended as ${reason}: ${error?.message}`)
+    else check(error?.code === "model" || isGuess, `A turn ended as ${reason}: ${error?.message}`)
     checkClear(error?.message ?? "")
     count("turns")
     count(`turns ${reason} on ${model}`)

@@ -29,7 +29,9 @@ export async function nextAnswer(frame: SessionFrame): Promise<ModelAnswer> {
     throw tooLong(`${why}, so send less or use a larger model. ${largest} The provider said: ${first.overflow}`)
   }
   await compact(frame, "overflow").catch((error) => {
-    throw error instanceof Halt ? error : tooLong(`Compacting failed: ${messageOf(error)}`)
+    throw error instanceof Halt
+      ? error
+      : tooLong(`The provider said: ${first.overflow}\nCompacting failed: ${messageOf(error)}`)
   })
   await configure(frame)
   const second = await ask(frame)
