@@ -64,8 +64,9 @@ function leastTokens(state: SessionState): number {
 }
 
 function messagesOf({ summary, groups }: SessionState): Message[] {
-  const messages = groups.flatMap((group) => group.messages)
-  return summary ? [summary, ...messages] : messages
+  const messages: Message[] = summary ? [summary] : []
+  for (const group of groups) messages.push(...group.messages)
+  return messages
 }
 
 export function buildRequest(state: SessionState): ModelRequest {
