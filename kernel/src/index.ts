@@ -1,6 +1,6 @@
 export { toolSpec } from "./compose/catalog.ts"
 export { checkPlugin, checkSetupResult } from "./compose/shape.ts"
-export { describeIssues } from "./compose/stack.ts"
+export { describeIssues, keysOf } from "./compose/stack.ts"
 export type * from "./contracts/config.ts"
 export type * from "./contracts/context.ts"
 export * from "./contracts/events.ts"

@@ -14,10 +14,13 @@ export const rank = (level: Level): number => LEVELS.indexOf(level)
 
 export const label = ({ plugin, origin }: Loaded): string => `"${plugin.name}"${origin ? ` (${origin})` : ""}`
 
+export const keysOf = (path: StandardSchemaV1.Issue["path"] = []): PropertyKey[] =>
+  path.map((step) => (typeof step === "object" ? step.key : step))
+
 export const describeIssues = (issues: readonly StandardSchemaV1.Issue[]): string =>
   issues
-    .map(({ path = [], message }) => {
-      const field = path.map((step) => String(typeof step === "object" ? step.key : step)).join(".")
+    .map(({ path, message }) => {
+      const field = keysOf(path).map(String).join(".")
       return field ? `${field}: ${message}` : message
     })
     .join("; ")

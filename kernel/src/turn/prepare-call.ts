@@ -1,7 +1,7 @@
 // All that comes before a tool may start: find it, validate, run the hooks, ask the policy.
 import * as Predicate from "effect/Predicate"
 import type { Owned } from "../compose/catalog.ts"
-import { describeIssues } from "../compose/stack.ts"
+import { describeIssues, keysOf } from "../compose/stack.ts"
 import type { ToolContext } from "../contracts/context.ts"
 import type { ToolCall } from "../contracts/messages.ts"
 import type { Access, Tool } from "../contracts/plugin.ts"
@@ -91,7 +91,7 @@ async function validate(tool: Tool, args: unknown): Promise<unknown> {
   if (!result.issues) return result.value
   // Many models write null for an optional argument that they mean to leave out.
   if (Predicate.isObject(args) && Object.values(args).includes(null)) {
-    const refused = new Set(result.issues.map(({ path: [step] = [] }) => (typeof step === "object" ? step.key : step)))
+    const refused = new Set(result.issues.map(({ path }) => keysOf(path)[0]))
     const given = Object.entries(args).filter(([key, value]) => value !== null || !refused.has(key))
     const retried = await tool.parameters["~standard"].validate(Object.fromEntries(given))
     if (!retried.issues) return retried.value

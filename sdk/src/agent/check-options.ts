@@ -1,7 +1,8 @@
 // Programs in JavaScript, and those that Bun runs, have no type check, and a misspelt `permissions` would drop every deny.
-import { TenonError } from "@tenon/kernel"
+import { keysOf, TenonError } from "@tenon/kernel"
 import * as S from "effect/Schema"
-import { ConfigFile, fieldOf } from "../config/schema.ts"
+import { ConfigFile } from "../config/schema.ts"
+import { fieldOf } from "../support/fields.ts"
 
 const maybe = S.optionalKey
 const { $schema: _, plugins: __, disable: ___, ...shared } = ConfigFile.fields
@@ -33,8 +34,8 @@ export async function checkOptions(options: { readonly plugins?: unknown } | und
   const plugins = Array.isArray(options?.plugins) ? [] : options?.plugins
   const schema = S.toStandardSchemaV1(Options, { parseOptions: { errors: "all", onExcessProperty: "error" } })
   const { issues = [] } = await schema["~standard"].validate(withoutUndefined({ ...options, plugins, env: undefined }))
-  const problems = issues.map(({ path = [], message }) => {
-    const steps = path.map((step) => (typeof step === "object" ? step.key : step))
+  const problems = issues.map(({ path, message }) => {
+    const steps = keysOf(path)
     const isUnknown = steps.length === 1 && !Object.hasOwn(Options.fields, steps[0] ?? "")
     const why = isUnknown ? `No such option. There are: ${Object.keys(Options.fields).sort().join(", ")}` : message
     return `createAgent: ${fieldOf(steps)}: ${why}.`

@@ -89,6 +89,3 @@ export const ConfigFile = S.Struct({
   ),
 })
 export type ConfigFile = typeof ConfigFile.Type
-
-export const fieldOf = (path: readonly PropertyKey[]): string =>
-  path.map((step, at) => (typeof step === "number" ? `[${step}]` : `${at === 0 ? "" : "."}${String(step)}`)).join("")

@@ -1,6 +1,7 @@
 // From the text of a config.json to checked values. Errors give the line and the field, and never a value: it may be a key.
 import { type Diagnostic, TenonError } from "@tenon/sdk"
-import { ConfigFile, fieldOf } from "@tenon/sdk/config"
+import { ConfigFile } from "@tenon/sdk/config"
+import { fieldOf, keysOf } from "@tenon/sdk/host"
 import * as S from "effect/Schema"
 import type { AST } from "effect/SchemaAST"
 import {
@@ -82,10 +83,8 @@ export function parseConfig(file: string, text: string): Parsed {
   const value = read(tree, ConfigFile.ast, [], findings)
   const result = S.toStandardSchemaV1(ConfigFile, { parseOptions: { errors: "all" } })["~standard"].validate(value)
   if (result instanceof Promise) throw new Error("The configuration's schema must be synchronous.")
-  for (const { path: steps = [], message } of result.issues ?? []) {
-    const path = steps
-      .map((step) => (typeof step === "object" ? step.key : step))
-      .filter((step) => typeof step !== "symbol")
+  for (const { path: steps, message } of result.issues ?? []) {
+    const path = keysOf(steps).filter((step) => typeof step !== "symbol")
     const node = findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)) ?? tree
     findings.problems.push({ offset: node.offset, message: `${fieldOf(path) || "The whole file"}: ${message}.` })
   }

@@ -1,5 +1,5 @@
 // Joins the API's definition to its handlers.
-import type { Host } from "@tenon/sdk/host"
+import { fieldOf, type Host, keysOf } from "@tenon/sdk/host"
 import { Api, PROTOCOL, Validation } from "@tenon/sdk/protocol"
 import * as Effect from "effect/Effect"
 import * as HttpRouter from "effect/http/HttpRouter"
@@ -20,12 +20,11 @@ import { sessionRoutes } from "./sessions.ts"
 
 function refusalOf({ kind, cause }: HttpApiSchemaError): Refusal {
   const [issue] = SchemaIssue.makeFormatterStandardSchemaV1()(cause.issue).issues
-  const keys = issue?.path?.map((segment) => (typeof segment === "object" ? segment.key : segment)) ?? []
-  const field = keys.map((key, index) => (typeof key === "number" ? `[${key}]` : `${index ? "." : ""}${String(key)}`))
+  const field = fieldOf(keysOf(issue?.path))
   const message = (issue?.message ?? "Invalid")
     .replace("Missing key", "It is required")
     .replace(/ \| (null|undefined)/g, "")
-  return new Refusal("invalid", `${message.slice(0, 300)}.`, field.join("") || (kind === "Payload" ? "body" : kind))
+  return new Refusal("invalid", `${message.slice(0, 300)}.`, field || (kind === "Payload" ? "body" : kind))
 }
 
 export function createRouter(host: Host, streams: Streams): (request: Request) => Promise<Response> {
